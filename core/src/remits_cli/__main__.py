@@ -1,0 +1,3 @@
+from remits_cli.launcher import main
+
+main()

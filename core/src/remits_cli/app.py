@@ -1,0 +1,115 @@
+"""What a command receives: its environment, world, client and state, each made on first use."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from remits_cli.checkout import ACCOUNT_INFO, Checkout
+from remits_cli.codes import Code
+from remits_cli.daemon import Daemon
+from remits_cli.definition import Traits
+from remits_cli.envelope import Envelope
+from remits_cli.errors import NextAction
+from remits_cli.invocation import Invocation, invoke
+from remits_cli.layers import CONFIG, read_layers
+from remits_cli.progress import Progress
+from remits_cli.sessions import Sessions
+from remits_cli.streams import Streams, width, write
+from remits_cli.world import EMBEDDED, DataMode, Layer, Source, World, resolve
+
+if TYPE_CHECKING:
+    from remits_cli.client import PlatformClient
+
+
+class App:
+    def __init__(self, invocation: Invocation, command: str, traits: Traits, options: Mapping[str, Any]) -> None:
+        self.argv, self.env, self.cwd = invocation.argv, invocation.env, invocation.cwd
+        self.streams, self.output, self.redactor = invocation.streams, invocation.output, invocation.redactor
+        self.home, self.plugins, self.warn = invocation.home, invocation.plugins, invocation.warn
+        self.command = command
+        """The command's words, such as `test run`."""
+        self.options = options
+        """Every parsed option, including those that core and other plugins added."""
+        self.traits = traits
+        self.effect = traits.narrow(options) if traits.narrow else traits.effect
+        self.sessions = Sessions(self.home)
+        self.embedded = Daemon(self.home, "platform")
+        self.next_actions: list[NextAction] = []
+        self._completed: World | None = None
+
+    @cached_property
+    def checkout(self) -> Checkout | None:
+        return Checkout.find(self.cwd, self.env, self.warn)
+
+    def require_checkout(self) -> Checkout:
+        if self.checkout is None:
+            raise Code.NOT_IN_CHECKOUT(
+                f"There is no {ACCOUNT_INFO} in {self.cwd} or above it.",
+                NextAction.of("Create a sample account", "init", "acme"),
+                fix="Run this inside an account repository.",
+            )
+        return self.checkout
+
+    @cached_property
+    def layers(self) -> list[Layer]:
+        flags = {flag.field: self.options.get(flag.name) for flag in self.traits.world}
+        return read_layers(flags, self.env, self.checkout, self.home.read(CONFIG))
+
+    @cached_property
+    def claim(self) -> World:
+        """The world as this machine sees it. Every request of the command is made in it."""
+        flags, *others = self.layers
+        floor: list[Layer] = [(Source.DEFAULT, {"data_mode": DataMode.TEST})] if self.traits.prod_by_flag_only else []
+        world = resolve([flags, *floor, *others], self.sessions.all())
+        if not self.traits.inherits_account and world.sources.get("repo_account_id") is not Source.FLAG:
+            world = replace(world, repo_account_id=None, execution_account_id=None)
+        if world.host in (EMBEDDED, None) or world.host != self.embedded.last_seen().get("url"):
+            return replace(world, base_url=None if world.host == EMBEDDED else world.host)
+        return replace(world, host=EMBEDDED)
+
+    @property
+    def world(self) -> World:
+        """The claim, with what the platform has added so far."""
+        return self._completed or self.claim
+
+    def complete_world(self, facts: Mapping[str, Any]) -> None:
+        self._completed = self.world.completed(facts)
+
+    @cached_property
+    def client(self) -> "PlatformClient":
+        from remits_cli.client import PlatformClient
+
+        return PlatformClient(self)
+
+    def suggest(self, description: str, *argv: object) -> None:
+        """Offer a command to run next."""
+        self.next_actions.append(NextAction.of(description, *argv))
+
+    def emit(self, kind: str, **data: object) -> None:
+        """Send an event to a caller that asked for `--ndjson`."""
+        self.output.event(kind, data)
+
+    def progress(self) -> Progress:
+        return Progress(self.streams.stderr, width(self.streams.stderr, self.env))
+
+    def confirm(self, question: str) -> bool:
+        """Ask the person at the terminal. Without a terminal the answer is no, at once."""
+        if not (self.streams.stdin and self.streams.stdin.isatty() and self.streams.stderr.isatty()):
+            return False
+        self.output.note(*question.split("\n"))
+        write(self.streams.stderr, "Type yes to go on: ")
+        return self.streams.stdin.readline().strip().lower() in ("y", "yes")
+
+    def invoke(self, argv: Sequence[object], *, cwd: Path | None = None, streams: Streams | None = None) -> Envelope:
+        """Run another command in this world. Its output is dropped unless `streams` are given."""
+        from remits_cli.suggestions import in_same_world
+
+        words = in_same_world(self, [str(word) for word in argv])
+        env = {**self.env, "REMITS_HOME": str(self.home.root)}
+        return invoke(words, env=env, cwd=cwd or self.cwd, streams=streams)
+
+    def close(self) -> None:
+        if "client" in vars(self):
+            self.client.close()

@@ -1,0 +1,1 @@
+"""The commands of core. They use the same hooks as any plugin."""

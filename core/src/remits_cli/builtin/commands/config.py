@@ -1,0 +1,83 @@
+from collections.abc import Iterator
+
+import click
+
+from remits_cli.app import App
+from remits_cli.codes import Code
+from remits_cli.definition import command
+from remits_cli.effects import Effect
+from remits_cli.layers import CONFIG
+from remits_cli.preferences import Scope, remember, widen
+from remits_cli.text import table
+from remits_cli.wire import Model
+from remits_cli.world import DataMode, Source
+
+
+class Config(Model):
+    agent: str = "claude"
+    json_shape: str = "envelope"
+    base_url: str | None = None
+    data_mode: str | None = None
+    file: str
+
+
+class ModeChoice(Model):
+    data_mode: DataMode
+    source: Source
+    remembered_for: Scope | None = None
+
+
+def render_config(config: Config) -> Iterator[str]:
+    yield from table(config.model_dump().items())
+
+
+def render_mode(choice: ModeChoice) -> Iterator[str]:
+    reach = choice.remembered_for.reach if choice.remembered_for else f"({choice.source})"
+    yield f"Data mode: {choice.data_mode} {reach}"
+
+
+def _read(app: App) -> Config:
+    stored = {key: value for key, value in app.home.read(CONFIG).items() if isinstance(value, str)}
+    return Config.model_validate(stored | {"file": str(app.home.root / CONFIG)})
+
+
+@command(effect=Effect.READ, local=True, render=render_config)
+def config(app: App) -> Config:
+    """Show your preferences."""
+    return _read(app)
+
+
+@command("set", local=True, render=render_config)
+@click.option("--agent", type=click.Choice(["claude", "codex", "gemini"], False), help="The coding agent you prefer.")
+@click.option(
+    "--json-shape", type=click.Choice(["envelope", "flat"], False), help="`flat` lifts the result to the top."
+)
+def set_config(app: App, agent: str | None, json_shape: str | None) -> Config:
+    """Change your preferences."""
+    changes = {key: value for key, value in {"agent": agent, "jsonShape": json_shape}.items() if value}
+    if not changes:
+        raise Code.USAGE("Name a preference to change: --agent or --json-shape.")
+    remember(app, everywhere=True, **changes)
+    return _read(app)
+
+
+@command("data-mode", effect=Effect.READ, local=True, render=render_mode)
+def data_mode(app: App) -> ModeChoice:
+    """Show the data lane that commands use here, and what chose it."""
+    return ModeChoice(data_mode=app.world.data_mode, source=app.world.sources["data_mode"])
+
+
+@command("set", local=True, render=render_mode)
+@click.argument("mode", type=click.Choice(DataMode, False))
+@widen
+def set_data_mode(app: App, mode: DataMode, everywhere: bool) -> ModeChoice:
+    """Choose the data lane for this checkout. `test run` still uses prod only when its flag says so."""
+    scope = remember(app, everywhere=everywhere, dataMode=mode)
+    if app.world.data_mode is not mode:
+        app.warn(f"REMITS_DATA_MODE is {app.world.data_mode}, and wins while it is set.")
+    source = Source.CHECKOUT if scope is Scope.CHECKOUT else Source.USER_CONFIG
+    return ModeChoice(data_mode=mode, source=source, remembered_for=scope)
+
+
+config.add_command(set_config)
+data_mode.add_command(set_data_mode)

@@ -1,0 +1,43 @@
+from collections.abc import Iterator
+
+from remits_cli.app import App
+from remits_cli.definition import command, group
+from remits_cli.effects import Effect
+from remits_cli.plugins.index import PluginIndex
+from remits_cli.text import table
+from remits_cli.wire import Model
+
+
+class PluginView(Model):
+    name: str
+    distribution: str
+    version: str
+    commands: list[str]
+    problems: list[str]
+
+
+class PluginList(Model):
+    plugins: list[PluginView]
+    total: int
+
+
+def render(found: PluginList) -> Iterator[str]:
+    rows = table((plugin.name, plugin.version, ", ".join(plugin.commands) or None) for plugin in found.plugins)
+    for plugin, row in zip(found.plugins, rows, strict=True):
+        yield row
+        yield from (f"  problem: {problem}" for problem in plugin.problems)
+
+
+@command("list", effect=Effect.READ, local=True, render=render)
+def list_plugins(app: App) -> PluginList:
+    """List the plugins, their commands, and why any of them does not work."""
+    index = PluginIndex.load(app.home, rebuild=True)
+    declared = [entry for entry in index.commands.values() if entry["name"] and not entry["within"]]
+    views = [
+        PluginView(**plugin, commands=sorted(entry["name"] for entry in declared if entry["plugin"] == plugin["name"]))
+        for plugin in index.plugins
+    ]
+    return PluginList(plugins=views, total=len(views))
+
+
+plugins = group(list_plugins)

@@ -1,0 +1,118 @@
+from collections.abc import Iterator
+from typing import Self
+
+from remits_cli.app import App
+from remits_cli.codes import Code
+from remits_cli.contract import WHOAMI
+from remits_cli.definition import Definition, command
+from remits_cli.effects import Effect
+from remits_cli.errors import NextAction
+from remits_cli.options import PLATFORM_FLAGS
+from remits_cli.preferences import Scope, remember, widen
+from remits_cli.sessions import Session
+from remits_cli.signin import environment_token, establish, not_signed_in, obtain_token
+from remits_cli.text import count, table
+from remits_cli.wire import Model
+from remits_cli.world import EMBEDDED, Source
+
+
+class SessionView(Model):
+    """A session without its token."""
+
+    account_id: int | None
+    data_mode: str
+    host: str
+    base_url: str
+    email: str | None
+    expires_at: str | None
+    supported: bool
+
+    @classmethod
+    def of(cls, session: Session) -> Self:
+        return cls.model_validate(session._asdict() | {"supported": session.ours})
+
+
+class SignedIn(SessionView):
+    remembered_for: Scope | None = None
+
+
+class SessionList(Model):
+    sessions: list[SessionView]
+    total: int
+
+    @classmethod
+    def of(cls, found: list[Session]) -> Self:
+        return cls(sessions=list(map(SessionView.of, found)), total=len(found))
+
+
+def render_auth(session: SignedIn) -> Iterator[str]:
+    yield f"Signed in to {session.base_url} as {session.email}."
+    if session.remembered_for:
+        yield f"This host is now the default {session.remembered_for.reach}."
+
+
+def render_list(found: SessionList) -> Iterator[str]:
+    yield count(found.total, "session")
+    yield from table(
+        (
+            (s.account_id, s.data_mode, s.host, s.email if s.supported else "(npm CLI; not used)")
+            for s in found.sessions
+        ),
+        "  ",
+    )
+
+
+def render_removal(removed: SessionList) -> Iterator[str]:
+    heading, *rows = render_list(removed)
+    yield from (f"Removed {heading}", *rows)
+
+
+@command(effect=Effect.READ, render=render_auth)
+@widen
+def auth(app: App, everywhere: bool) -> SignedIn:
+    """Sign in, and remember the host for this checkout.
+
+    The embedded platform signs its owner in by itself. For any other host, set REMITS_TOKEN.
+    """
+    app.client.require_protocol()
+    token = environment_token(app) or obtain_token(app, attended=True)
+    if token is None:
+        raise not_signed_in(app)
+    app.client.call(WHOAMI, None, token=token)
+    session, scope = establish(app, token), None
+    if app.checkout or everywhere:
+        platform_id = app.embedded.last_seen().get("id") if session.host == EMBEDDED else None
+        scope = remember(app, everywhere=everywhere, baseUrl=session.host, platformId=platform_id)
+    return SignedIn.of(session).model_copy(update={"remembered_for": scope})
+
+
+def _matches_flags(app: App, session: Session) -> bool:
+    world = app.claim
+    pairs = {"host": session.host, "repo_account_id": session.account_id, "data_mode": session.data_mode}
+    return all(getattr(world, name) == value for name, value in pairs.items() if world.sources.get(name) is Source.FLAG)
+
+
+def _listing(name: str) -> Definition:
+    @command(name, effect=Effect.READ, local=True, world=PLATFORM_FLAGS, render=render_list)
+    def list_sessions(app: App) -> SessionList:
+        """List the stored sessions. The flags narrow the list."""
+        return SessionList.of([session for session in app.sessions.all() if _matches_flags(app, session)])
+
+    return list_sessions
+
+
+@command(local=True, world=PLATFORM_FLAGS, render=render_removal)
+def remove(app: App) -> SessionList:
+    """Forget an account's sessions. --base-url and --data-mode narrow it."""
+    account, see_them = app.claim.repo_account_id, NextAction.of("See the sessions", "sessions", "list")
+    if account is None and app.claim.sources.get("host") is not Source.FLAG:
+        raise Code.ACCOUNT_REQUIRED("Name the account with --account-id.", see_them)
+    removed = app.sessions.remove(lambda session: session.account_id == account and _matches_flags(app, session))
+    if not removed:
+        raise Code.SESSION_NOT_FOUND(f"No session of ours matches for account {account}.", see_them)
+    return SessionList.of(removed)
+
+
+sessions = _listing("sessions")
+sessions.add_command(_listing("list"))
+sessions.add_command(remove)

@@ -1,0 +1,85 @@
+"""An account repository on this machine: the nearest folder that holds `account-info.json`."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from remits_cli.codes import Code
+from remits_cli.git import Git
+from remits_cli.state import FOLDER_NAME, CheckoutState, StateFolder
+
+ACCOUNT_INFO = "account-info.json"
+REPOSITORY_INDEX = "account-repos.json"
+WRITER = "remits-cli-core"
+
+
+def account_id_in(info: object) -> int | None:
+    number = str(info.get("accountId", info.get("id"))) if isinstance(info, dict) else ""
+    return int(number) if number.isdecimal() else None
+
+
+class Checkout:
+    def __init__(self, root: Path, env: Mapping[str, str], warn: Callable[[str], None]) -> None:
+        self.root = root
+        self.git = Git(root, env)
+        self.state = CheckoutState(root / FOLDER_NAME, warn, lambda: self._tracked_state)
+
+    @classmethod
+    def find(cls, folder: Path, env: Mapping[str, str], warn: Callable[[str], None]) -> Self | None:
+        folder = folder.resolve()
+        roots = (root for root in (folder, *folder.parents) if os.path.isfile(root / ACCOUNT_INFO))
+        return next((cls(root, env, warn) for root in roots), None)
+
+    @property
+    def id(self) -> str:
+        """Names this working tree. It is derived, not stored, so that a copied folder gets its own."""
+        return hashlib.sha256(os.fsencode(f"{os.uname().nodename}:{self.root}")).hexdigest()[:12]
+
+    @cached_property
+    def git_root(self) -> Path | None:
+        return next((folder for folder in (self.root, *self.root.parents) if os.path.exists(folder / ".git")), None)
+
+    @cached_property
+    def branch(self) -> str | None:
+        """None on a detached HEAD, and outside git."""
+        ref = self.git.optional("symbolic-ref", "--quiet", "HEAD") if self.git_root else None
+        return ref and ref.removeprefix("refs/heads/")
+
+    @cached_property
+    def info(self) -> dict[str, Any]:
+        """`account-info.json`, with the account's number under `accountId`."""
+        path = self.root / ACCOUNT_INFO
+        fix = f"The platform writes this file. Restore it with: git checkout HEAD -- {ACCOUNT_INFO}"
+        try:
+            info = json.loads(path.read_bytes())
+        except (OSError, ValueError, RecursionError) as error:
+            raise Code.BAD_ACCOUNT_INFO(f"{path} cannot be read: {error}.", fix=fix) from error
+        if (number := account_id_in(info)) is None:
+            raise Code.BAD_ACCOUNT_INFO(f"{path} has no numeric accountId.", fix=fix)
+        return {**info, "accountId": number}
+
+    def register(self, home: StateFolder) -> None:
+        """Keep this account's entry in the machine's index current, unless another program wrote it."""
+        key = str(self.info["accountId"])
+        facts = {name: self.info.get(name) for name in ("accountId", "name", "type")}
+        facts |= {"directory": str(self.root), "writtenBy": WRITER}
+        now = datetime.now(UTC)
+
+        def outdated(entry: object) -> bool:
+            if not isinstance(entry, dict) or entry.get("writtenBy") != WRITER:
+                return entry is None
+            return entry | facts != entry or str(entry.get("updatedAt")) < (now - timedelta(hours=1)).isoformat()
+
+        if outdated(home.read(REPOSITORY_INDEX).get(key)):
+            with home.edit(REPOSITORY_INDEX) as index:
+                if outdated(index.get(key)):
+                    index[key] = index.get(key, {}) | facts | {"updatedAt": now.isoformat(timespec="milliseconds")}
+
+    @cached_property
+    def _tracked_state(self) -> list[str]:
+        return self.git.records("ls-files", "-z", "--", f":(icase){FOLDER_NAME}") if self.git_root else []

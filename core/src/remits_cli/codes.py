@@ -1,0 +1,33 @@
+"""The error codes of core."""
+
+from remits_cli.errors import ErrorCode, Exit
+
+
+class Code(ErrorCode):
+    USAGE = Exit.BAD_INPUT, "The command line does not parse, or a value is not allowed."
+    UNKNOWN_COMMAND = Exit.BAD_INPUT, "No installed plugin has this command."
+    PLUGIN_NOT_INSTALLED = Exit.BAD_INPUT, "The command, the platform or a server half needs a plugin that is absent."
+    PLUGIN_BROKEN = Exit.FAILED, "The plugin that owns the command could not be loaded."
+    COMMAND_CLASH = Exit.BAD_INPUT, "Two third-party plugins claim the command."
+    GUARD_FAILED = Exit.REFUSED, "A plugin that guards this write crashed, so the write did not happen."
+    UNKNOWN_ADAPTER = Exit.BAD_INPUT, "No installed plugin offers the chosen adapter."
+    NOT_IN_CHECKOUT = Exit.BAD_INPUT, "The command needs an account repository."
+    BAD_ACCOUNT_INFO = Exit.BAD_INPUT, "`account-info.json` cannot be read, or names no account."
+    ACCOUNT_REQUIRED = Exit.BAD_INPUT, "Nothing says which account is meant."
+    AMBIGUOUS_HOST = Exit.REFUSED, "Sessions on several hosts fit, and nothing chooses one."
+    HOST_NOT_SUPPORTED = Exit.NOT_ALLOWED, "The host does not speak this CLI's protocol."
+    INSECURE_HOST = Exit.REFUSED, "The host is plain HTTP and not loopback, so a token would travel in clear."
+    PLATFORM_REPLACED = Exit.REFUSED, "The embedded platform is not the one that this checkout was set up with."
+    NOT_SIGNED_IN = Exit.NOT_ALLOWED, "There is no valid session or token for this host."
+    SESSION_NOT_FOUND = Exit.BAD_INPUT, "No session of ours matches."
+    CONFIRMATION_REQUIRED = Exit.REFUSED, "The step needs a confirmation, and none was given."
+    UNREACHABLE = Exit.UNAVAILABLE, "The host could not be reached."
+    TIMEOUT = Exit.UNAVAILABLE, "The host did not answer in time, or the wait ran out."
+    BAD_RESPONSE = Exit.UNAVAILABLE, "Something other than the platform answered, such as a proxy."
+    BAD_NETWORK_SETTINGS = Exit.BAD_INPUT, "A proxy or certificate setting in the environment cannot be used."
+    START_FAILED = Exit.UNAVAILABLE, "A background process did not start."
+    GIT_FAILED = Exit.FAILED, "git is missing, or could not answer."
+    STATE_UNAVAILABLE = Exit.FAILED, "A state file could not be read or written."
+    UNHEALTHY = Exit.FAILED, "A health check failed."
+    INTERRUPTED = Exit.INTERRUPTED, "The command was interrupted."
+    INTERNAL_ERROR = Exit.FAILED, "A bug in remits-cli, its platform or a plugin."

@@ -1,0 +1,129 @@
+"""The life of a background process: start it once, detach it, know it when we see it, stop it.
+
+The process holds a lock on its own record for as long as it serves. A record that nobody holds is
+history, so a reused pid is never signalled and a reused port is never trusted.
+"""
+
+import fcntl
+import json
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import IO, Any
+
+from remits_cli.codes import Code
+from remits_cli.state import StateFolder, private
+
+START_SECONDS = 60.0
+STOP_SECONDS = 15.0
+
+Record = dict[str, Any]
+
+
+class Daemon:
+    """The process that keeps its record, lock and log in the folder `name` of the state folder."""
+
+    def __init__(self, home: StateFolder, name: str) -> None:
+        self.name = name
+        self.folder = home.root / name
+        self.log = self.folder / f"{name}.log"
+        self._home = home
+        self._record = self.folder / "process.json"
+        self._announcement: IO[str] | None = None
+
+    def find(self) -> Record | None:
+        """What the running process announced, or None if none is running."""
+        with suppress(OSError), self._record.open() as file:
+            return None if _try_lock(file, fcntl.LOCK_SH) else dict(json.load(file))
+        return None
+
+    def last_seen(self) -> Record:
+        """The latest announcement, whether or not its process still runs."""
+        with suppress(OSError, ValueError, TypeError):
+            return dict(json.loads(self._record.read_bytes()))
+        return {}
+
+    def start(self, argv: Sequence[str], env: Mapping[str, str]) -> Record:
+        """Start the process unless it runs already, however many callers race."""
+        with self._home.lock(f"{self.name}-start"):
+            if record := self.find():
+                return record
+            # It gets none of our streams: a caller that captures them must not wait for it.
+            with open(self._home.prepare(f"{self.name}/{self.log.name}"), "ab", opener=private) as log:
+                process = subprocess.Popen(
+                    argv,
+                    cwd=self.folder,
+                    env=env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                )
+            threading.Thread(target=process.wait, daemon=True).start()
+            _wait_until(lambda: bool(self.find()) or process.returncode is not None, START_SECONDS)
+            if record := self.find():
+                return record
+            process.kill()
+            last_words = "".join(self.log.read_text(errors="replace").strip().splitlines()[-1:])
+            raise Code.START_FAILED(f"The {self.name} did not start: {last_words}", fix=f"Its log is {self.log}.")
+
+    def stop(self) -> Record | None:
+        """Stop the process and wait until it has gone. Returns its record, or None if none was running."""
+        with self._home.lock(f"{self.name}-start"):
+            if not (record := self.find()):
+                return None
+            with self._open_lock() as lock:
+                for request in (signal.SIGTERM, signal.SIGKILL):
+                    with suppress(ProcessLookupError):
+                        os.kill(record["pid"], request)
+                    if _wait_until(lambda: _try_lock(lock, fcntl.LOCK_SH), STOP_SECONDS):
+                        break
+            return record
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """For the process itself: wait for a predecessor to leave, then keep every other one out."""
+        with self._open_lock() as lock:
+            while not _try_lock(lock, fcntl.LOCK_EX):
+                if self.find():
+                    raise Code.START_FAILED(f"Another {self.name} is running.")
+                time.sleep(0.01)
+            yield
+
+    def announce(self, **details: object) -> None:
+        """For the process itself: say that it is ready."""
+        draft = self._record.with_suffix(".draft")
+        self._announcement = open(draft, "w", opener=private)  # noqa: SIM115
+        fcntl.flock(self._announcement, fcntl.LOCK_EX)
+        json.dump({"pid": os.getpid(), **details}, self._announcement)
+        self._announcement.flush()
+        draft.replace(self._record)
+
+    def withdraw(self) -> None:
+        """For the process itself: stop being found, before it lets go of its port."""
+        if self._announcement:
+            self._announcement.close()
+
+    def _open_lock(self) -> IO[str]:
+        return open(self._home.prepare(f"{self.name}/process.lock"), "a", opener=private)
+
+
+def _try_lock(file: IO[str], kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.005)
+    return True

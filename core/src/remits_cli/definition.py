@@ -1,0 +1,95 @@
+"""How a command is defined. Text, JSON, banners, exit codes and the reference all derive from this."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import click
+
+from remits_cli import options
+from remits_cli.effects import Effect
+from remits_cli.options import PLATFORM_FLAGS, WorldFlag
+
+Renderer = Callable[..., Iterable[str]]
+
+
+class Traits(NamedTuple):
+    """What core knows about a command. The defaults are what it assumes of a plain click command."""
+
+    effect: Effect = Effect.WRITE
+    narrow: Callable[[Mapping[str, Any]], Effect] | None = None
+    render: Renderer | None = None
+    local: bool = False
+    world: tuple[WorldFlag, ...] = PLATFORM_FLAGS
+    follows: bool = False
+    prod_by_flag_only: bool = False
+    inherits_account: bool = True
+
+    @property
+    def text_options(self) -> list[str]:
+        """The options that the renderer asks for, by naming them after the result."""
+        return list(inspect.signature(self.render).parameters)[1:] if self.render else []
+
+    def options(self) -> list[click.Option]:
+        """The options that core adds to the command."""
+        return [
+            *(flag.option() for flag in self.world),
+            *([] if self.local else [options.TIMEOUT]),
+            *([options.VERBOSE] if "verbose" in self.text_options else []),
+            options.JSON,
+            options.JQ,
+            *([options.NDJSON] if self.follows else []),
+        ]
+
+
+class Definition(click.Command):
+    """A click command with traits. It can run by itself and still have subcommands, as `config` does."""
+
+    def __init__(self, *args: Any, traits: Traits, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.traits = traits
+        self.commands: dict[str, click.Command] = {}
+
+    def add_command(self, subcommand: click.Command) -> None:
+        self.commands[str(subcommand.name)] = subcommand
+
+
+def command(
+    name: str | None = None,
+    *,
+    effect: Effect = Effect.WRITE,
+    narrow: Callable[[Mapping[str, Any]], Effect] | None = None,
+    render: Renderer | None = None,
+    local: bool = False,
+    world: Iterable[WorldFlag] = (),
+    follows: bool = False,
+    prod_by_flag_only: bool = False,
+    inherits_account: bool = True,
+) -> Callable[[Callable[..., object]], Definition]:
+    """Make a command of a function that takes the app and its click options, and returns a result.
+
+    effect: the most that it can do; `narrow` may lower that from the parsed options.
+    render: gives the result as lines of text; without it, the result is shown as JSON.
+        Its further parameters receive the options of their name, and `verbose` gives the command that flag.
+    local: it calls no platform, so it has no banner and takes only the world flags listed in `world`.
+    world: world flags beyond `--base-url`, `--account-id` and `--data-mode`.
+    follows: it waits for something and calls `app.emit`, so it takes `--ndjson`.
+    prod_by_flag_only: a remembered prod mode does not apply to it.
+    inherits_account: False if it is about the whole platform, not the account of the checkout or session.
+    """
+    flags = (*(() if local else PLATFORM_FLAGS), *world)
+    traits = Traits(effect, narrow, render, local, flags, follows, prod_by_flag_only, inherits_account)
+
+    def define(function: Callable[..., object]) -> Definition:
+        return click.command(name, cls=Definition, traits=traits)(click.pass_obj(function))
+
+    return define
+
+
+def group(*commands: click.Command, help: str | None = None) -> click.Group:
+    """Gather commands under the word that a `Command` declaration gives them."""
+    return click.Group(commands=commands, help=help)
+
+
+def traits_of(definition: click.Command) -> Traits:
+    return definition.traits if isinstance(definition, Definition) else Traits()

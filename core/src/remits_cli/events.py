@@ -1,0 +1,53 @@
+"""Follows a platform's numbered events over WebSocket, resuming after the last one seen."""
+
+import json
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import urlencode
+
+from websockets.exceptions import WebSocketException
+from websockets.sync.client import connect
+
+from remits_cli.codes import Code
+from remits_cli.contract import EVENTS_PATH
+
+if TYPE_CHECKING:
+    from remits_cli.client import PlatformClient
+
+PAUSES = (0.05, 0.2, 0.5)
+
+
+class Event(NamedTuple):
+    number: int
+    kind: str
+    data: dict[str, Any]
+
+
+def follow(client: "PlatformClient", topic: str, after: int, until: float) -> Iterator[Event]:
+    """Ends at the deadline. Raises `UNREACHABLE` once several connections in a row have brought nothing."""
+    pauses = list(PAUSES)
+    while time.monotonic() < until:
+        url, route = client.find_host()
+        query = urlencode(client.claim() | {"topic": topic, "after": after})
+        try:
+            with connect(
+                f"ws{url.removeprefix('http')}{EVENTS_PATH}?{query}",
+                additional_headers=client.headers(),
+                proxy=route.proxy,
+                proxy_ssl=route.tls if (route.proxy or "").startswith("https:") else None,
+                ssl=route.tls if url.startswith("https:") else None,
+                compression=None,
+                max_size=None,
+                close_timeout=1,
+            ) as socket:
+                while True:
+                    event = Event(**json.loads(socket.recv(max(0, until - time.monotonic()))))
+                    after, pauses = event.number, list(PAUSES)
+                    yield event
+        except (OSError, WebSocketException) as error:
+            if time.monotonic() >= until:
+                return
+            if not pauses:
+                raise Code.UNREACHABLE(f"The event stream of {url} is not available: {error}") from error
+            time.sleep(pauses.pop(0))

@@ -1,0 +1,135 @@
+"""Runs one command: parse, guard, banner, call, observe, and put the outcome in an envelope."""
+
+import inspect
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from remits_cli.app import App
+from remits_cli.codes import Code
+from remits_cli.crashes import as_coded, describe
+from remits_cli.definition import Traits, traits_of
+from remits_cli.effects import Effect
+from remits_cli.envelope import PROGRAM, Envelope
+from remits_cli.errors import RemitsError
+from remits_cli.invocation import Invocation
+from remits_cli.output import Format
+from remits_cli.parsing import parse
+from remits_cli.plugins.index import Entry
+from remits_cli.plugins.loading import added_options, load_command
+from remits_cli.suggestions import suggestions
+from remits_cli.world import DataMode
+
+_BANNERS = {Effect.READ: "READ", Effect.DRY_RUN: "DRY RUN", Effect.WRITE: "WRITE", Effect.PROD_WRITE: "WRITE"}
+
+
+class Execution:
+    def __init__(self, invocation: Invocation, entry: Entry, args: Sequence[str]) -> None:
+        self._invocation, self._entry, self._args = invocation, entry, args
+        self._app = App(invocation, entry["name"], Traits(local=True, world=()), {})
+        self._result_type: Any = None
+        self._started = False
+
+    def run(self) -> Envelope:
+        result: object
+        error = None
+        try:
+            result = self._call()
+        except (Exception, KeyboardInterrupt, SystemExit) as raised:
+            error = as_coded(raised, self._invocation)
+            result = error.result
+        envelope = self._envelope(result, error)
+        if self._started:
+            self._observe(envelope)
+        self._app.close()
+        shows_world = self._started and envelope.world and not self._app.traits.local
+        text = self._text(result, envelope)
+        return self._invocation.finish(envelope, text, str(self._app.world) if shows_world else None)
+
+    def _call(self) -> object:
+        invocation, name = self._invocation, self._entry["name"]
+        definition = load_command(invocation.plugins, self._entry, self._args)
+        assert definition.callback is not None
+        traits = traits_of(definition)
+        params = [*definition.params, *added_options(invocation.plugins, name, invocation.warn), *traits.options()]
+        context = parse(name, params, self._args)
+        invocation.output.format = Format.chosen(context.params)
+        context.obj = self._app = app = App(invocation, name, traits, context.params)
+        self._result_type = inspect.unwrap(definition.callback).__annotations__.get("return")
+        with suppress(RemitsError):
+            if app.checkout:
+                app.checkout.register(app.home)
+        self._guard()
+        self._show_banner()
+        self._started = True
+        own = {str(param.name): context.params[str(param.name)] for param in definition.params if param.expose_value}
+        with context:
+            return definition.callback(**own)
+
+    def _guard(self) -> None:
+        app = self._app
+        for guard in app.plugins.extensions("guards", app.command):
+            if guard.fields["writes_only"] and not app.effect.writes:
+                continue
+            try:
+                guard.load()(app)
+            except RemitsError:
+                raise
+            except (Exception, SystemExit) as error:
+                problem = f"The guard of plugin {guard.plugin} failed with {describe(error)}."
+                if app.effect.writes:
+                    raise Code.GUARD_FAILED(
+                        problem, fix="Nothing was written. Mend or uninstall the plugin."
+                    ) from error
+                app.warn(problem)
+
+    def _show_banner(self) -> None:
+        app = self._app
+        if app.traits.local:
+            return
+        live = app.traits.effect is Effect.PROD_WRITE and app.effect in (Effect.PROD_WRITE, Effect.DRY_RUN)
+        if app.claim.data_mode is DataMode.PROD or live:
+            account = f", account {app.claim.execution_account_id}" if app.claim.execution_account_id else ""
+            app.output.note(f"*** PROD DATA {_BANNERS[app.effect]}: {app.command}{account}, host {app.claim.host} ***")
+
+    def _observe(self, envelope: Envelope) -> None:
+        for observer in self._app.plugins.extensions("observers", self._app.command):
+            try:
+                observer.load()(self._app, envelope)
+            except (Exception, SystemExit) as error:
+                self._app.warn(f"Plugin {observer.plugin} failed after the command, with {describe(error)}.")
+
+    def _envelope(self, result: object, error: RemitsError | None) -> Envelope:
+        app, world = self._app, {}
+        # A command that needs a world has failed already if there is none.
+        with suppress(RemitsError):
+            world = app.world.to_json()
+        actions = [*(error.next_actions if error else ()), *app.next_actions]
+        command = f"{PROGRAM} {app.command}".strip()
+        return Envelope(command, _as_json(result), world, (), suggestions(app, actions), error)
+
+    def _text(self, result: object, envelope: Envelope) -> list[str]:
+        format, render = self._invocation.output.format, self._app.traits.render
+        if format.json or format.ndjson or result is None:
+            return []
+        # An error may carry the result of a step on the way, which this command's renderer does not know.
+        if envelope.error and self._result_type not in (type(result), type(result).__name__):
+            return []
+        if render:
+            try:
+                options = self._app.options
+                return list(
+                    render(result, **{name: options[name] for name in self._app.traits.text_options if name in options})
+                )
+            except Exception as error:
+                self._app.warn(f"The result could not be shown as text: {describe(error)}.")
+        return result.split("\n") if isinstance(result, str) else json.dumps(envelope.result, indent=2).split("\n")
+
+
+def _as_json(result: Any) -> Any:
+    if result is None:
+        return None
+    from pydantic_core import to_jsonable_python
+
+    return to_jsonable_python(result, by_alias=True, inf_nan_mode="null", serialize_unknown=True)

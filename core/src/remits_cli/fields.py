@@ -1,0 +1,18 @@
+"""Constrained values that contracts share, and the one way to word a validation error."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import Field, StringConstraints
+
+from remits_cli.text import some
+from remits_cli.world import MAX_ID
+
+Id = Annotated[int, Field(gt=0, le=MAX_ID)]
+Label = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f\x7f]+$", max_length=200)]
+"""A name that a person gave to something: one short line."""
+
+
+def explain(errors: Iterable[Mapping[str, Any]]) -> str:
+    """Pydantic's errors on one line, each with its field, and without the values, which may be secret."""
+    return some(f"{'.'.join(map(str, error['loc'])) or 'value'}: {error['msg']}" for error in errors)

@@ -1,0 +1,75 @@
+"""Runs git as a program. A git that cannot answer is an error, never an empty answer."""
+
+import os
+import subprocess
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from remits_cli.codes import Code
+from remits_cli.redaction import Redactor
+
+TIMEOUT_SECONDS = 300
+
+# Inside a git hook these point at the hook's repository, whichever folder we name.
+_REPOSITORY_VARIABLES = frozenset(
+    f"GIT_{name}" for name in ("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "PREFIX")
+)
+
+
+class Git:
+    def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
+        self.folder = folder
+        self._env = {name: value for name, value in env.items() if name not in _REPOSITORY_VARIABLES}
+        self._env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+
+    def with_env(self, **variables: str) -> "Git":
+        other = Git(self.folder, self._env)
+        other._env |= variables
+        return other
+
+    def run(self, *args: str, stdin: bytes = b"", accept: Collection[int] = (0,)) -> subprocess.CompletedProcess[bytes]:
+        try:
+            done = subprocess.run(
+                ["git", *args],
+                cwd=self.folder,
+                env=self._env,
+                input=stdin,
+                capture_output=True,
+                timeout=TIMEOUT_SECONDS,
+                check=False,
+            )
+        except OSError as error:
+            raise Code.GIT_FAILED(f"Could not run git: {error}.", fix="Install git, and put it on PATH.") from error
+        except subprocess.TimeoutExpired as error:
+            raise Code.GIT_FAILED(f"git {args[0]} took more than {TIMEOUT_SECONDS} seconds.") from error
+        if done.returncode not in accept:
+            said = os.fsdecode(done.stderr or done.stdout).strip()
+            raise Code.GIT_FAILED(Redactor().text(f"git {args[0]} failed: {said}"))
+        return done
+
+    def text(self, *args: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin).stdout).rstrip("\n")
+
+    def optional(self, *args: str) -> str | None:
+        """The output, or None where git exits 1 to say that there is no such thing."""
+        done = self.run(*args, accept=(0, 1))
+        return None if done.returncode else os.fsdecode(done.stdout).rstrip("\n")
+
+    def records(self, *args: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.run(*args).stdout).split("\0")[:-1]
+
+    def commit(self, revision: str) -> str | None:
+        return self.optional("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+    def contents(self, objects: Sequence[str]) -> Iterator[bytes | None]:
+        """The content of each object, named by id or as `commit:path`. None where there is none."""
+        if not objects:
+            return
+        output = self.run("cat-file", "--batch", stdin=os.fsencode("\n".join(objects) + "\n")).stdout
+        position = 0
+        for _ in objects:
+            start = output.index(b"\n", position) + 1
+            size = output[position:start].split()[-1]
+            position = start + int(size) + 1 if size.isdigit() else start
+            yield output[start : position - 1] if size.isdigit() else None

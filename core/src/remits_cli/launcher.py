@@ -1,0 +1,22 @@
+"""The console script: the only code that reads the process's argv, environment and streams."""
+
+import gc
+import os
+import sys
+
+
+def main() -> None:
+    # Start-up makes objects that live until exit, so looking for garbage among them is wasted time.
+    gc.set_threshold(200_000)
+    # httpx would otherwise load its own command line, and rich and pygments with it.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
+    from remits_cli.invocation import invoke
+    from remits_cli.streams import Streams
+
+    # Only the envelope reaches stdout. Whatever a plugin or a child process prints lands on stderr.
+    stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
+    os.dup2(2, 1)
+    envelope = invoke(sys.argv[1:], streams=Streams(sys.stdin, stdout, sys.stderr))
+    gc.freeze()
+    sys.exit(envelope.exit_code)

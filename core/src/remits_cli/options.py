@@ -1,0 +1,42 @@
+"""The options that core gives to commands: those that choose a world, and those that choose a format."""
+
+from typing import NamedTuple
+
+import click
+
+
+class WorldFlag(NamedTuple):
+    """A flag that sets one field of the world. A command lists those it takes, and never sees their values."""
+
+    spelling: str
+    field: str
+    metavar: str
+    help: str
+
+    @property
+    def name(self) -> str:
+        return self.spelling.removeprefix("--").replace("-", "_")
+
+    def option(self) -> click.Option:
+        return click.Option([self.spelling], metavar=self.metavar, help=self.help)
+
+
+BASE_URL = WorldFlag("--base-url", "host", "URL", "The platform's URL, or `embedded`.")
+ACCOUNT_ID = WorldFlag("--account-id", "repo_account_id", "ID", "The account, in place of the checkout's.")
+DATA_MODE = WorldFlag("--data-mode", "data_mode", "test|prod", "The data lane.")
+BRANCH = WorldFlag("--branch", "git_branch", "NAME", "The git branch, in place of the one checked out.")
+WORKSPACE = WorldFlag("--workspace", "workspace", "NAME", "A named lane, in place of this checkout's own.")
+AS_ACCOUNT = WorldFlag("--as-account", "execution_account_id", "ID", "Run as this descendant account.")
+VARIANT_BRANCH = WorldFlag(
+    "--variant-branch", "component_branch", "NAME|none", "Resolve this variant branch; `none` follows subscriptions."
+)
+
+PLATFORM_FLAGS = (BASE_URL, ACCOUNT_ID, DATA_MODE)
+
+TIMEOUT = click.Option(
+    ["--timeout-ms"], type=click.IntRange(1, 86_400_000), metavar="MS", help="How long one request may take (60000)."
+)
+VERBOSE = click.Option(["--verbose"], is_flag=True, help="Show every row and detail in the text.")
+JSON = click.Option(["--json"], is_flag=True, help="Print one JSON document.")
+JQ = click.Option(["--jq"], metavar="EXPR", help="Filter the JSON document.")
+NDJSON = click.Option(["--ndjson"], is_flag=True, help="Print events as they happen, one JSON object a line.")

@@ -1,0 +1,103 @@
+"""Writes an envelope as text, as one JSON document, or as the last line of an NDJSON stream."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from remits_cli.codes import Code
+from remits_cli.envelope import Envelope
+from remits_cli.errors import RemitsError
+from remits_cli.redaction import Redactor
+from remits_cli.streams import Streams, write, write_lines
+
+
+class Format(NamedTuple):
+    json: bool = False
+    ndjson: bool = False
+    jq: Any = None
+    """A compiled filter."""
+
+    @classmethod
+    def guess(cls, argv: Sequence[str]) -> "Format":
+        """The format for answers given before the command line has parsed."""
+        asked = set()
+        for word, following in zip(argv, [*argv[1:], ""], strict=False):
+            name, _, value = word.partition("=")
+            if (value or following).lower() != "false":
+                asked.add(name)
+        return cls(json=bool(asked & {"--json", "--jq"}), ndjson="--ndjson" in asked)
+
+    @classmethod
+    def chosen(cls, options: Mapping[str, Any]) -> "Format":
+        """The format that parsed options ask for. A bad filter is refused here, before the command runs."""
+        ndjson = bool(options.get("ndjson"))
+        if ndjson and (options["json"] or options["jq"] is not None):
+            raise Code.USAGE("--ndjson cannot be combined with --json or --jq.")
+        if options["jq"] is None:
+            return cls(options["json"], ndjson)
+        import jq
+
+        try:
+            return cls(json=True, jq=jq.compile(options["jq"]))
+        except ValueError as error:
+            raise Code.USAGE(f"Bad --jq filter: {str(error).splitlines()[0]}") from error
+
+
+class Output:
+    def __init__(self, streams: Streams, redactor: Redactor, format: Format) -> None:
+        self.format = format
+        self._streams = streams
+        self._redactor = redactor
+
+    def note(self, *lines: str) -> None:
+        write_lines(self._streams.stderr, map(self._redactor.text, lines))
+
+    def event(self, kind: str, data: Mapping[str, object]) -> None:
+        if self.format.ndjson:
+            self._dump({"type": kind, **data})
+
+    def finish(self, envelope: Envelope, text: Sequence[str], world: str | None, *, flat: bool) -> None:
+        self.note(*(f"Warning: {warning}" for warning in envelope.warnings))
+        if self.format.ndjson:
+            self.event("result" if envelope.ok else "error", envelope.to_json())
+        elif self.format.jq:
+            self._filter(envelope.to_json(flat=flat))
+            self._report(envelope.error)
+        elif self.format.json:
+            self._dump(envelope.to_json(flat=flat))
+        else:
+            self._describe(envelope, text, world)
+
+    def _describe(self, envelope: Envelope, text: Sequence[str], world: str | None) -> None:
+        stdout, error = self._streams.stdout, envelope.error
+        write_lines(stdout, map(self._redactor.text, text))
+        self._report(error)
+        closing = [f"World: {world}"] if world else []
+        closing += [f"{action.description}: {action.command}" for action in envelope.next_actions]
+        write_lines(self._streams.stderr if error and not text else stdout, map(self._redactor.text, closing))
+
+    def _report(self, error: RemitsError | None) -> None:
+        if error:
+            self.note(
+                *f"Error {error.code}: {error.message}".split("\n"), *([f"Fix: {error.fix}"] if error.fix else [])
+            )
+
+    def _filter(self, document: dict[str, Any]) -> None:
+        try:
+            values = self.format.jq.input_text(self._redactor.text(json.dumps(document))).all()
+        except ValueError as error:
+            # The command has run, and its outcome must not be lost to a filter.
+            self.note(f"Warning: the --jq filter failed ({error}), so the whole document follows.")
+            values = [document]
+        for value in values:
+            if not isinstance(value, str):
+                self._dump(value)
+            elif self._streams.stdout.isatty():
+                write_lines(self._streams.stdout, value.split("\n"))
+            else:
+                write(self._streams.stdout, f"{value}\n")
+
+    def _dump(self, value: object) -> None:
+        roomy = self._streams.stdout.isatty() and not self.format.ndjson
+        line = json.dumps(value, indent=2) if roomy else json.dumps(value, separators=(",", ":"))
+        write(self._streams.stdout, self._redactor.text(line) + "\n")

@@ -1,0 +1,60 @@
+"""The first-party plugins, installed or not, and how to install one that is absent."""
+
+import json
+import shlex
+import sys
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from remits_cli.codes import Code
+from remits_cli.errors import RemitsError
+
+
+class FirstParty(NamedTuple):
+    commands: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+
+
+CATALOG = {
+    "core": FirstParty(),
+    "components": FirstParty(("components", "workspace")),
+    "kit": FirstParty(),
+    "platform": FirstParty(("platform", "accounts"), ("components[server]", "runtime[server]", "testing[server]")),
+    "runtime": FirstParty(needs=("components",)),
+    "starter": FirstParty(("init", "demo"), ("components", "platform[server]", "runtime[server]", "testing[server]")),
+    "testing": FirstParty(("test",), ("components",)),
+}
+
+
+def is_first_party(distribution: str) -> bool:
+    return distribution in {f"remits-cli-{name}" for name in CATALOG}
+
+
+def owner_of(command: str) -> str | None:
+    return next((name for name, plugin in CATALOG.items() if command in plugin.commands), None)
+
+
+def not_installed(plugin: str, subject: str) -> RemitsError:
+    message = f"{subject} needs the {plugin} plugin, which is not installed."
+    if plugin not in CATALOG:
+        return Code.PLUGIN_NOT_INSTALLED(message, fix="Install its server half where the platform runs.")
+    # Always by path: these names are on no package index, where a stranger could take them.
+    source = _source_folder()
+    wanted = (*CATALOG[plugin].needs, "platform[server]" if plugin == "platform" else plugin)
+    install = shlex.join(
+        [sys.executable, "-m", "pip", "install", *(f"{source or '.'}/plugins/{name}" for name in wanted)]
+    )
+    return Code.PLUGIN_NOT_INSTALLED(
+        message, fix=f"Run: {install}" if source else f"In a clone of remits-cli, run: {install}"
+    )
+
+
+def _source_folder() -> str | None:
+    """The clone that core was installed from, if it is still there."""
+    from pathlib import Path
+
+    from importlib_metadata import distribution
+
+    origin = json.loads(distribution("remits-cli-core").read_text("direct_url.json") or "{}")
+    folder = Path(unquote(urlsplit(origin.get("url", "")).path)).parent
+    return str(folder) if "dir_info" in origin and (folder / "plugins").is_dir() else None

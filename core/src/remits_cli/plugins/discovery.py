@@ -1,0 +1,172 @@
+"""Imports every installed plugin and prints the index. Runs as a process of its own."""
+
+import inspect
+import json
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
+
+import click
+import pluggy
+from importlib_metadata import EntryPoint, entry_points
+
+from remits_cli.crashes import describe
+from remits_cli.definition import traits_of
+from remits_cli.plugins.catalog import is_first_party
+from remits_cli.plugins.hooks import API_VERSION, Command, Hooks
+from remits_cli.plugins.index import Entry, Plugin, PluginIndex, ServerHalf, load_target, stamps
+from remits_cli.plugins.loading import added_options
+
+DECLARATIONS = {
+    name: get_args(get_type_hints(spec)["return"])[0]
+    for name, spec in vars(Hooks).items()
+    if name.startswith("remits_")
+}
+
+
+class Discovery:
+    def __init__(self) -> None:
+        self.plugins: dict[str, Plugin] = {}
+        self.commands: dict[str, Entry] = {}
+        self.extensions: dict[str, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
+        self.declared: list[tuple[Plugin, Command]] = []
+
+    def run(self) -> dict[str, Any]:
+        points = sorted(
+            entry_points(group="remits_cli"), key=lambda point: (not is_first_party(_dist(point)), point.name)
+        )
+        halves = {point.name: _server_half(point) for point in entry_points(group="remits_cli.server")}
+        for point in points:
+            self._ask(point)
+        data: dict[str, Any] = {
+            "plugins": list(self.plugins.values()),
+            "commands": self.commands,
+            "extensions": self.extensions,
+            "serverHalves": halves,
+        }
+        self._index = PluginIndex(data)
+        for plugin, declaration in self.declared:
+            self._add(plugin, declaration)
+        return data | {"files": stamps(file for point in points for file in self._watched_files(point))}
+
+    def _ask(self, point: EntryPoint) -> None:
+        """Take all of a plugin's declarations, or none if any hook misbehaves."""
+        assert point.dist is not None
+        plugin = Plugin(name=point.name, distribution=_dist(point), version=point.dist.version, problems=[])
+        self.plugins[f"{_dist(point)}:{point.name}"] = plugin
+        with _blamed_on(plugin):
+            module = point.load()
+            if (wanted := getattr(module, "REMITS_API", API_VERSION)) != API_VERSION:
+                raise ImportError(f"it is built for plugin API {wanted}, and this is {API_VERSION}")
+            manager = pluggy.PluginManager("remits_cli")
+            manager.add_hookspecs(Hooks)
+            manager.register(module, point.name)
+            manager.check_pending()
+            answers = {
+                hook: [each for found in getattr(manager.hook, hook)() for each in found] for hook in DECLARATIONS
+            }
+            for hook, declarations in answers.items():
+                if not all(isinstance(each, DECLARATIONS[hook]) for each in declarations):
+                    raise TypeError(f"{hook} must yield {DECLARATIONS[hook].__name__} objects")
+                json.dumps([asdict(each) for each in declarations])
+            self.declared += [(plugin, each) for each in answers.pop("remits_commands")]
+            for hook, declarations in answers.items():
+                self.extensions[hook.removeprefix("remits_")] += [(point.name, asdict(each)) for each in declarations]
+
+    def _add(self, plugin: Plugin, declaration: Command) -> None:
+        if holder := self.commands.get(declaration.name):
+            plugin["problems"].append(f"The command `{declaration.name}` belongs to plugin {holder['plugin']} already.")
+            first_holder = next(each for each in self.plugins.values() if each["name"] == holder["plugin"])
+            if not is_first_party(first_holder["distribution"]):
+                holder["rivals"].append(plugin["name"])
+                first_holder["problems"].append(
+                    f"Plugin {plugin['name']} also claims the command `{declaration.name}`."
+                )
+            return
+        unloaded = self.commands[declaration.name] = Entry(
+            name=declaration.name,
+            plugin=plugin["name"],
+            target=declaration.target,
+            within=[],
+            rivals=[],
+            loads=False,
+            runs=False,
+            takesArguments=False,
+            effect="",
+            summary=declaration.summary,
+            description=declaration.summary,
+            usage=[],
+            options=[],
+            sharedOptions=[],
+            worldFlags=[],
+        )
+        with _blamed_on(plugin):
+            for entry in list(self._describe(unloaded, load_target(declaration.target))):
+                self.commands[entry["name"]] = entry
+
+    def _describe(self, base: Entry, definition: click.Command) -> Iterator[Entry]:
+        entry, context, traits = base.copy(), click.Context(definition), traits_of(definition)
+        entry["loads"] = True
+        entry["description"] = inspect.cleandoc(definition.help or base["summary"])
+        if not isinstance(definition, click.Group) or definition.invoke_without_command:
+            own = [*definition.params, *added_options(self._index, base["name"], lambda _: None)]
+            entry["runs"] = True
+            entry["effect"] = "local" if traits.local else traits.effect
+            entry["takesArguments"] = any(isinstance(param, click.Argument) for param in own)
+            entry["usage"] = definition.collect_usage_pieces(context)
+            entry["options"] = [row for param in own if (row := param.get_help_record(context))]
+            entry["sharedOptions"] = [row for param in traits.options() if (row := param.get_help_record(context))]
+            entry["worldFlags"] = [flag.spelling for flag in traits.world]
+        yield entry
+        for word, child in getattr(definition, "commands", {}).items():
+            below = base.copy()
+            below["name"], below["within"] = f"{base['name']} {word}", [*base["within"], word]
+            below["summary"] = " ".join((child.help or "").split("\n\n")[0].split())
+            yield from self._describe(below, child)
+
+    def _watched_files(self, point: EntryPoint) -> Iterator[str]:
+        """The modules that shaped the index; for a broken plugin, any that might mend it."""
+        package = point.module.partition(".")[0]
+        if self.plugins[f"{_dist(point)}:{point.name}"]["problems"]:
+            source = _source(package)
+            yield from map(str, [source, *source.rglob("*.py")])
+        for name, module in list(sys.modules.items()):
+            if name.partition(".")[0] == package and getattr(module, "__file__", None):
+                yield str(module.__file__)
+
+
+@contextmanager
+def _blamed_on(plugin: Plugin) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        plugin["problems"].append(describe(error))
+
+
+def _dist(point: EntryPoint) -> str:
+    return point.dist.name.lower().replace("_", "-") if point.dist else ""
+
+
+def _source(package: str) -> Path:
+    """The folder or file of a top-level package, found without importing it."""
+    with suppress(ImportError, ValueError):
+        if spec := find_spec(package):
+            return Path(next(iter(spec.submodule_search_locations or ()), spec.origin or os.devnull))
+    return Path(os.devnull)
+
+
+def _server_half(point: EntryPoint) -> ServerHalf:
+    assert point.dist is not None
+    return ServerHalf(version=point.dist.version, folder=str(_source(point.module.partition(".")[0])))
+
+
+if __name__ == "__main__":
+    with os.fdopen(os.dup(1), "w") as answer:
+        os.dup2(2, 1)
+        json.dump(Discovery().run(), answer)

@@ -1,0 +1,129 @@
+"""The hooks of the entry-point group `remits_cli`.
+
+Each yields declarations that name their code as `module:attribute`. Declarations are kept in the
+index, so a run imports only the code that concerns its command.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pluggy
+
+API_VERSION = 1
+"""A plugin module may set `REMITS_API` to the version that it was written for."""
+
+hookspec = pluggy.HookspecMarker("remits_cli")
+hookimpl = pluggy.HookimplMarker("remits_cli")
+
+
+@dataclass(frozen=True)
+class Command:
+    """A click command or group. A name of several words adds it to another plugin's group."""
+
+    name: str
+    summary: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Options:
+    """A list of `click.Option` to add to other commands. Their values are in `app.options`."""
+
+    target: str
+    commands: tuple[str, ...]
+    """Shell-style patterns, such as `components *`."""
+
+
+@dataclass(frozen=True)
+class Guard:
+    """`target(app)` runs before a command, and refuses it by raising. If it crashes, a write is refused."""
+
+    target: str
+    commands: tuple[str, ...] = ("*",)
+    writes_only: bool = False
+
+
+@dataclass(frozen=True)
+class Observer:
+    """`target(app, envelope)` runs after a command. It can add warnings, and cannot change the outcome."""
+
+    target: str
+    commands: tuple[str, ...] = ("*",)
+
+
+@dataclass(frozen=True)
+class DefaultHost:
+    """`target(app)` makes sure that the embedded platform runs, and returns its record, with `url` and `id`."""
+
+    target: str
+
+
+@dataclass(frozen=True)
+class SignIn:
+    """`target(app)` returns a new token for the app's world, or None if it cannot serve that host."""
+
+    target: str
+    needs_person: bool = False
+    """If so, only `auth` uses it. The others also replace a missing or rejected token."""
+
+
+@dataclass(frozen=True)
+class HealthCheck:
+    """`target(app)` returns a `Finding`, or None if it has nothing to say here."""
+
+    name: str
+    target: str
+    in_status: bool = True
+    """`doctor` runs every check; `status` only those that are quick and start nothing."""
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """One way to provide a capability. What `target` must be is up to the capability."""
+
+    capability: str
+    name: str
+    target: str
+    default: bool = False
+
+
+class Hooks:
+    @hookspec
+    def remits_commands(self) -> Iterable[Command]:
+        """Declare commands."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_options(self) -> Iterable[Options]:
+        """Add options to other plugins' commands."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_guards(self) -> Iterable[Guard]:
+        """Check commands before they run."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_observers(self) -> Iterable[Observer]:
+        """See the outcome of commands."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_default_hosts(self) -> Iterable[DefaultHost]:
+        """Start the platform that is used when no other is named."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_sign_ins(self) -> Iterable[SignIn]:
+        """Obtain and renew tokens."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_health_checks(self) -> Iterable[HealthCheck]:
+        """Add lines to `status` and `doctor`."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_adapters(self) -> Iterable[Adapter]:
+        """Offer adapters for capabilities."""
+        raise NotImplementedError

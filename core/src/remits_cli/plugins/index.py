@@ -1,0 +1,147 @@
+"""What the installed plugins declare, kept on disk so that a run need not import them."""
+
+import json
+import os
+import sys
+import zlib
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from importlib import import_module
+from typing import Any, NamedTuple, Self, TypedDict
+
+from remits_cli.codes import Code
+from remits_cli.errors import RemitsError
+from remits_cli.state import StateFolder
+
+_LEADING_FLAGS = {"--json": 0, "--ndjson": 0, "--jq": 1, "--base-url": 1, "--account-id": 1, "--data-mode": 1}
+
+
+class Entry(TypedDict):
+    """A command or group. The entry whose name is empty is the program itself."""
+
+    name: str
+    plugin: str
+    target: str
+    within: list[str]
+    """The way down from the target, where that is a group."""
+    rivals: list[str]
+    loads: bool
+    runs: bool
+    takesArguments: bool
+    effect: str
+    summary: str
+    description: str
+    usage: list[str]
+    options: list[tuple[str, str]]
+    sharedOptions: list[tuple[str, str]]
+    worldFlags: list[str]
+
+
+class Plugin(TypedDict):
+    name: str
+    distribution: str
+    version: str
+    problems: list[str]
+
+
+class ServerHalf(TypedDict):
+    version: str
+    folder: str
+
+
+class Extension(NamedTuple):
+    """A declaration other than a command."""
+
+    plugin: str
+    fields: dict[str, Any]
+
+    def load(self) -> Any:
+        return load_target(self.fields["target"])
+
+
+def load_target(target: str) -> Any:
+    module, _, attribute = target.partition(":")
+    return getattr(import_module(module), attribute)
+
+
+class PluginIndex:
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.plugins: list[Plugin] = data["plugins"]
+        self.commands: dict[str, Entry] = data["commands"]
+        self.server_halves: dict[str, ServerHalf] = data["serverHalves"]
+        self._extensions: dict[str, list[tuple[str, dict[str, Any]]]] = data["extensions"]
+
+    @classmethod
+    def load(cls, home: StateFolder, *, rebuild: bool = False) -> Self:
+        """The stored index, rebuilt first if the install or a plugin's code has changed."""
+        installed = _installed()
+        name = f"cache/plugins-{zlib.crc32(json.dumps([sys.prefix, *installed]).encode()):08x}.json"
+        with suppress(RemitsError, ValueError, KeyError, TypeError):
+            data = json.loads(home.read_text(name) or "")
+            if not rebuild and data["installed"] == installed and data["files"] == stamps(data["files"]):
+                return cls(data)
+        data = _discover() | {"installed": installed}
+        with suppress(RemitsError):
+            home.write_text(name, json.dumps(data))
+        return cls(data)
+
+    def route(self, argv: Sequence[str]) -> tuple[Entry, list[str]]:
+        """The deepest command that the line names, and the arguments left for it."""
+        name, pending, leading = "", list(argv), []
+        while pending:
+            flag, attached, _ = pending[0].partition("=")
+            if flag in _LEADING_FLAGS:
+                taken = 1 if attached else 1 + _LEADING_FLAGS[flag]
+                leading += pending[:taken]
+                del pending[:taken]
+            elif pending[0] and (longer := f"{name} {pending[0]}".lstrip()) in self.commands:
+                name = longer
+                del pending[0]
+            else:
+                break
+        stray_word = pending and not name
+        return self.commands[name], [*pending, *leading] if stray_word else [*leading, *pending]
+
+    def children(self, name: str) -> list[Entry]:
+        return [entry for key, entry in sorted(self.commands.items()) if key and key.rpartition(" ")[0] == name]
+
+    def extensions(self, kind: str, command: str | None = None) -> list[Extension]:
+        """What the hook `remits_KIND` declared; for a `command`, only what concerns it."""
+        return [
+            Extension(plugin, fields)
+            for plugin, fields in self._extensions.get(kind, ())
+            if command is None or any(fnmatchcase(command, pattern) for pattern in fields["commands"])
+        ]
+
+
+def stamps(paths: Iterable[str]) -> dict[str, int]:
+    found = {}
+    for path in paths:
+        with suppress(OSError):
+            found[path] = os.stat(path).st_mtime_ns
+    return found
+
+
+def _installed() -> dict[str, list[int]]:
+    """For each folder on the import path that holds distributions, when each was installed."""
+    installed = {}
+    for folder in filter(None, sys.path):
+        with suppress(OSError):
+            records = [f"{folder}/{name}" for name in os.listdir(folder) if name.endswith((".dist-info", ".egg-info"))]
+            if records:
+                installed[folder] = sorted(stamps(records).values())
+    return installed
+
+
+def _discover() -> dict[str, Any]:
+    """Import the plugins in another process, where they can print or be slow without touching this one."""
+    import subprocess
+
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    argv = [sys.executable, "-P", "-m", "remits_cli.plugins.discovery"]
+    done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if done.returncode or not done.stdout:
+        last_words = "".join(done.stderr.decode(errors="replace").splitlines()[-1:])
+        raise Code.PLUGIN_BROKEN(f"Reading the installed plugins ended with exit code {done.returncode}. {last_words}")
+    return dict(json.loads(done.stdout))

@@ -1,0 +1,42 @@
+"""The three streams of one invocation, and the rule that keeps users' text from acting on a terminal."""
+
+import io
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import NamedTuple, TextIO
+
+_CONTROLS = (*range(9), *range(10, 0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+_ESCAPED = {code: ascii(chr(code))[1:-1] for code in _CONTROLS}
+
+
+class Streams(NamedTuple):
+    stdin: TextIO
+    stdout: TextIO
+    stderr: TextIO
+
+    @classmethod
+    def captured(cls, stdin: str = "") -> "Streams":
+        return cls(io.StringIO(stdin), io.StringIO(), io.StringIO())
+
+
+def printable(line: str) -> str:
+    """The line with control characters spelled out, so that it stays one line of plain text."""
+    return line.translate(_ESCAPED)
+
+
+def write(stream: TextIO, text: str) -> None:
+    # A reader that left, as `head` does, does not change the outcome of the command.
+    with suppress(BrokenPipeError):
+        stream.write(text)
+        stream.flush()
+
+
+def write_lines(stream: TextIO, lines: Iterable[str]) -> None:
+    write(stream, "".join(f"{printable(line)}\n" for line in lines))
+
+
+def width(stream: TextIO, env: Mapping[str, str]) -> int:
+    if env.get("COLUMNS", "").isdecimal():
+        return int(env["COLUMNS"])
+    return (os.get_terminal_size(stream.fileno()).columns if stream.isatty() else 0) or 100
