@@ -1,0 +1,1 @@
+"""The platform that hosts every server half, and the commands that manage it."""

@@ -1,0 +1,63 @@
+import click
+
+from remits_cli import App, Effect, command, group
+from remits_cli.codes import Code
+from remits_platform import render
+from remits_platform.contract import (
+    CREATE_ACCOUNT,
+    LINK_ACCOUNT,
+    LIST_ACCOUNTS,
+    AccountLink,
+    AccountList,
+    AccountType,
+    AccountView,
+    NewAccount,
+)
+
+parent = click.option("--parent-account", "--parent", "parent_id", type=int, metavar="ID", help="The parent account.")
+repository = click.option("--repository", metavar="URL", help="The git remote that the platform syncs.")
+
+
+def _remote(app: App, remote: str | None) -> str | None:
+    """A path is made absolute, since the platform does not run in this folder."""
+    return str((app.cwd / remote).resolve()) if remote and (app.cwd / remote).exists() else remote
+
+
+@command("list", effect=Effect.READ, inherits_account=False, render=render.accounts)
+def list_accounts(app: App) -> AccountList:
+    """List the accounts that you can reach, or with --account-id one account and its descendants."""
+    return app.client.call(LIST_ACCOUNTS, None)
+
+
+@command(effect=Effect.PROD_WRITE, inherits_account=False, render=render.account)
+@click.option("--name", required=True, help="The account's name.")
+@click.option(
+    "--type", "kind", type=click.Choice(AccountType, False), default="CLIENT", show_default=True, help="Its role."
+)
+@click.option("--id", "number", type=int, metavar="ID", help="Take this number, in place of the next free one.")
+@parent
+@repository
+def create(
+    app: App, name: str, kind: AccountType, number: int | None, parent_id: int | None, repository: str | None
+) -> AccountView:
+    """Create an account."""
+    request = NewAccount(
+        name=name, type=kind, account_id=number, parent_id=parent_id, repository=_remote(app, repository)
+    )
+    return app.client.call(CREATE_ACCOUNT, request)
+
+
+@command(effect=Effect.PROD_WRITE, inherits_account=False, render=render.account)
+@click.argument("account", type=int)
+@parent
+@repository
+def link(app: App, account: int, parent_id: int | None, repository: str | None) -> AccountView:
+    """Give ACCOUNT another parent, or a repository."""
+    if parent_id is None and repository is None:
+        raise Code.USAGE("Name what to link: --parent-account or --repository.")
+    return app.client.call(
+        LINK_ACCOUNT, AccountLink(account_id=account, parent_id=parent_id, repository=_remote(app, repository))
+    )
+
+
+accounts = group(list_accounts, create, link)

@@ -1,0 +1,87 @@
+from collections import deque
+from collections.abc import Iterator
+
+import click
+
+from remits_cli import App, Effect, Finding, Health, Model, command, group
+from remits_cli.daemon import Record
+from remits_platform.embedded import KEEP_ALIVE, ensure_running
+
+
+class PlatformStatus(Model):
+    running: bool
+    base_url: str | None = None
+    platform_id: str | None = None
+    pid: int | None = None
+    database: str | None = None
+    server_halves: list[str] = []
+    problems: list[str] = []
+    folder: str
+
+
+class PlatformLog(Model):
+    lines: list[str]
+    file: str
+
+
+def render_status(status: PlatformStatus) -> Iterator[str]:
+    if status.running:
+        halves = ", ".join(status.server_halves)
+        yield f"Running at {status.base_url} (pid {status.pid}, {status.database}), with {halves}."
+    else:
+        yield "Not running. It starts on first need."
+    yield from (f"  problem: {problem}" for problem in status.problems)
+    yield f"Data: {status.folder}"
+
+
+def _status(app: App, record: Record | None) -> PlatformStatus:
+    if record is None:
+        return PlatformStatus(running=False, folder=str(app.embedded.folder))
+    return PlatformStatus(
+        running=True,
+        base_url=record["url"],
+        platform_id=record["id"],
+        pid=record["pid"],
+        database=record["database"],
+        server_halves=sorted(record["build"]),
+        problems=record["problems"],
+        folder=str(app.embedded.folder),
+    )
+
+
+def health(app: App) -> Finding:
+    now = _status(app, app.embedded.find())
+    summary = " ".join([next(render_status(now)), *now.problems])
+    return Finding(health=Health.WARN if now.problems else Health.OK, summary=summary, details=now.model_dump())
+
+
+@command(local=True, render=render_status)
+def start(app: App) -> PlatformStatus:
+    """Start the embedded platform, and keep it running until `platform stop`."""
+    record = ensure_running(app)
+    app.home.write_text(KEEP_ALIVE, str(record["pid"]))
+    return _status(app, record)
+
+
+@command(local=True, render=render_status)
+def stop(app: App) -> PlatformStatus:
+    """Stop the embedded platform. Its data stays, and work in progress ends as interrupted."""
+    app.embedded.stop()
+    return _status(app, None)
+
+
+@command(effect=Effect.READ, local=True, render=render_status)
+def status(app: App) -> PlatformStatus:
+    """Say whether the embedded platform runs, and where."""
+    return _status(app, app.embedded.find())
+
+
+@command(effect=Effect.READ, local=True, render=lambda log: log.lines)
+@click.option("--lines", type=click.IntRange(1), default=50, show_default=True, metavar="N", help="How many lines.")
+def logs(app: App, lines: int) -> PlatformLog:
+    """Show the end of the embedded platform's log."""
+    text = app.home.read_text(str(app.embedded.log.relative_to(app.home.root))) or ""
+    return PlatformLog(lines=list(deque(text.splitlines(), lines)), file=str(app.embedded.log))
+
+
+platform = group(start, stop, status, logs)

@@ -1,0 +1,73 @@
+"""Starts the embedded platform on first need, and replaces it when this install has newer server code."""
+
+import json
+import os
+import re
+import signal
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib.util import find_spec
+
+from remits_cli import App
+from remits_cli.daemon import Record
+from remits_cli.plugins.catalog import not_installed
+from remits_cli.plugins.index import stamps
+
+OWNER_KEY = "platform/owner-key"
+KEEP_ALIVE = "platform/keep-alive"
+LEAVE_IF_IDLE = signal.SIGUSR1
+HANDOVER_SECONDS = 0.25
+
+# What Python and git need to work as they do for the user. No token or cloud credential is among them.
+_PASSED_ON = re.compile(
+    r"PATH|HOME|USER|LOGNAME|LANG|TZ|TMPDIR|PYTHONPATH|(DY)?LD_LIBRARY_PATH|XDG_CONFIG_HOME"
+    r"|SSH_AUTH_SOCK|GIT_SSH_COMMAND|GIT_SSL_CAINFO|SSL_CERT_(FILE|DIR)|(?i:(https?|all|no)_proxy)"
+)
+
+Build = Mapping[str, list[int]]
+"""For each server half, the numbers of its version and then the time of its newest file."""
+
+
+def can_serve() -> bool:
+    return all(map(find_spec, ("fastapi", "uvicorn", "sqlalchemy", "alembic")))
+
+
+def ensure_running(app: App) -> Record:
+    record = app.embedded.find()
+    if record and not _gave_way(app, record):
+        return record
+    if not can_serve():
+        raise not_installed("platform", "Starting a platform, with the [server] extra,")
+    env = {name: value for name, value in app.env.items() if _PASSED_ON.fullmatch(name)}
+    build = json.dumps(installed_build(app))
+    return app.embedded.start([sys.executable, "-P", "-m", "remits_platform.server", str(app.home.root), build], env)
+
+
+def installed_build(app: App) -> Build:
+    def newest_file(folder: str) -> int:
+        files = (f"{root}/{name}" for root, _, names in os.walk(folder) for name in names if name.endswith(".py"))
+        return max(stamps(files).values(), default=0)
+
+    return {
+        name: [*map(int, re.findall(r"\d+", half["version"])[:3]), newest_file(half["folder"])]
+        for name, half in app.plugins.server_halves.items()
+    }
+
+
+def supersedes(ours: Build, running: Build) -> bool:
+    """Whether ours has every half that is running, none of them older, and something more."""
+    return ours != running and all(name in ours and ours[name] >= theirs for name, theirs in running.items())
+
+
+def _gave_way(app: App, record: Record) -> bool:
+    """Ask an outdated platform to leave. A busy one stays, and the next command asks again."""
+    if not (supersedes(installed_build(app), record["build"]) and can_serve()):
+        return False
+    with suppress(ProcessLookupError):
+        os.kill(record["pid"], LEAVE_IF_IDLE)
+    deadline = time.monotonic() + HANDOVER_SECONDS
+    while app.embedded.find() == record and time.monotonic() < deadline:
+        time.sleep(0.005)
+    return app.embedded.find() != record

@@ -1,0 +1,18 @@
+from collections.abc import Iterator
+
+from remits_cli.text import count, table
+from remits_platform.contract import AccountList, AccountView
+
+
+def accounts(found: AccountList) -> Iterator[str]:
+    yield count(found.total, "account")
+    yield from table(map(_row, found.accounts), "  ")
+
+
+def account(view: AccountView) -> Iterator[str]:
+    yield from table([_row(view)])
+
+
+def _row(view: AccountView) -> tuple[object, ...]:
+    parents = f"under {', '.join(map(str, view.parent_ids))}" if view.parent_ids else None
+    return view.account_id, view.type, view.name, parents, view.repository

@@ -1,0 +1,1 @@
+"""The host: accounts, tokens, database, tasks, events, blobs and receipts."""

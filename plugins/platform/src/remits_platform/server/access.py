@@ -1,0 +1,83 @@
+"""Who is calling, and the one rule for what they may do."""
+
+import hashlib
+import secrets
+from datetime import datetime
+
+from sqlalchemy import select
+
+from remits_cli import DataMode, Effect, Model
+from remits_cli.codes import Code
+from remits_platform.codes import PlatformCode
+from remits_platform.contract import Access
+from remits_platform.server.database import Transaction, now
+from remits_platform.server.hierarchy import get_account, lineage
+from remits_platform.server.tables import Token, User
+
+
+class Principal(Model):
+    """A user, within the scope of the token that they came with."""
+
+    user_id: int
+    email: str
+    is_owner: bool
+    account_id: int | None
+    test: Access
+    prod: Access
+    expires_at: datetime | None
+
+
+def issue_token(
+    db: Transaction, user_id: int, account_id: int | None, test: Access, prod: Access, expires_at: datetime | None
+) -> str:
+    token = f"rmt_{secrets.token_urlsafe(32)}"
+    db.add(
+        Token(
+            digest=_digest(token), user_id=user_id, account_id=account_id, test=test, prod=prod, expires_at=expires_at
+        )
+    )
+    return token
+
+
+def authenticate(db: Transaction, authorization: str) -> Principal:
+    query = select(Token, User).join(User).where(Token.digest == _digest(authorization.removeprefix("Bearer ")))
+    for token, user in db.execute(query):
+        if token.expires_at is None or token.expires_at > now():
+            return Principal(
+                user_id=user.id,
+                email=user.email,
+                is_owner=user.is_owner,
+                account_id=token.account_id,
+                test=Access(token.test),
+                prod=Access(token.prod),
+                expires_at=token.expires_at,
+            )
+    raise Code.NOT_SIGNED_IN("The token is missing, unknown or expired.", fix="Run `remits-cli auth`.")
+
+
+def authorize(
+    db: Transaction, principal: Principal, effect: Effect, account_id: int | None, data_mode: DataMode
+) -> None:
+    """Raise unless the principal may have this effect there. Without an account, only the lane is checked."""
+    lane = DataMode.PROD if effect is Effect.PROD_WRITE else data_mode
+    access = principal.prod if lane is DataMode.PROD else principal.test
+    if access is Access.NONE or (effect.writes and access is not Access.WRITE):
+        raise PlatformCode.FORBIDDEN(f"This token may not {'write' if effect.writes else 'read'} {lane} data.")
+    if account_id is None or account_id == principal.account_id:
+        return
+    if principal.account_id is None:
+        get_account(db, account_id)
+    elif principal.account_id not in lineage(db, account_id):
+        raise PlatformCode.FORBIDDEN(
+            f"This token covers account {principal.account_id} and its descendants, which {account_id} is not.",
+            fix=f"Run `remits-cli auth --account-id {account_id}`.",
+        )
+
+
+def require_owner(principal: Principal, deed: str) -> None:
+    if not (principal.is_owner and principal.account_id is None):
+        raise PlatformCode.FORBIDDEN(f"Only the platform's owner, with a token for every account, may {deed}.")
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

@@ -1,0 +1,93 @@
+"""Lists, creates and links accounts."""
+
+from collections import defaultdict
+
+from sqlalchemy import func, select
+
+from remits_cli import Effect
+from remits_cli.redaction import Redactor
+from remits_platform.codes import PlatformCode
+from remits_platform.contract import (
+    CREATE_ACCOUNT,
+    LINK_ACCOUNT,
+    LIST_ACCOUNTS,
+    AccountLink,
+    AccountList,
+    AccountType,
+    AccountView,
+    NewAccount,
+)
+from remits_platform.server.access import authorize, require_owner
+from remits_platform.server.calls import Call
+from remits_platform.server.database import Transaction, batches
+from remits_platform.server.hierarchy import descendants, get_account, lineage, parent_edges
+from remits_platform.server.routing import Routes
+from remits_platform.server.tables import Account, Edge
+
+FIRST_ID = 900_001
+"""Clear of the numbers that the hosted service gives, so that a checkout of one is never taken for ours."""
+
+routes = Routes()
+
+
+@routes.serve(LIST_ACCOUNTS)
+def list_accounts(call: Call, _: None) -> AccountList:
+    """The world's account and its descendants or, without one, every account that the token covers."""
+    root = call.world.repo_account_id or call.principal.account_id
+    ids = [root, *descendants(call.db, root)] if root else list(call.db.scalars(select(Account.id)))
+    views = [view for some in batches(sorted(ids)) for view in _views(call.db, some)]
+    return AccountList(accounts=views, total=len(views))
+
+
+@routes.serve(CREATE_ACCOUNT)
+def create_account(call: Call, request: NewAccount) -> AccountView:
+    """Create an account, with the next free number unless one is given."""
+    if request.parent_id is None or request.account_id:
+        require_owner(call.principal, "create an account without a parent, or choose its number")
+    call.db.lock("accounts")
+    if request.account_id and call.db.get(Account, request.account_id):
+        raise PlatformCode.ACCOUNT_EXISTS(f"Account {request.account_id} exists already.")
+    number = request.account_id or max(FIRST_ID, (call.db.scalar(select(func.max(Account.id))) or 0) + 1)
+    account = Account(id=number, name=request.name, type=request.type)
+    call.db.add(account)
+    return _link(call, "account_create", account, request)
+
+
+@routes.serve(LINK_ACCOUNT)
+def link_account(call: Call, request: AccountLink) -> AccountView:
+    """Give an account another parent, or a repository."""
+    call.db.lock("accounts")
+    authorize(call.db, call.principal, Effect.PROD_WRITE, request.account_id, call.world.data_mode)
+    return _link(call, "account_link", get_account(call.db, request.account_id), request)
+
+
+def _link(call: Call, kind: str, account: Account, link: NewAccount | AccountLink) -> AccountView:
+    db = call.db
+    if link.repository:
+        # The platform fetches and pushes with its owner's credentials, and can read its owner's disk.
+        require_owner(call.principal, "attach a repository")
+        account.repository = link.repository
+    if link.parent_id and link.parent_id not in (edge.parent_id for edge in parent_edges(db, [account.id])):
+        authorize(db, call.principal, Effect.PROD_WRITE, link.parent_id, call.world.data_mode)
+        if account.id in lineage(db, link.parent_id):
+            raise PlatformCode.BAD_HIERARCHY(f"Account {link.parent_id} is account {account.id}, or lies below it.")
+        db.add(Edge(child_id=account.id, parent_id=link.parent_id))
+    [view] = _views(db, [account.id])
+    call.world = call.world.completed({"repoAccountId": account.id, "executionAccountId": account.id})
+    return view.model_copy(update={"receipt_id": call.receipt(kind, view.model_dump(exclude={"receipt_id"}))})
+
+
+def _views(db: Transaction, ids: list[int]) -> list[AccountView]:
+    parents = defaultdict(list)
+    for edge in parent_edges(db, ids):
+        parents[edge.child_id].append(edge.parent_id)
+    return [
+        AccountView(
+            account_id=account.id,
+            name=account.name,
+            type=AccountType(account.type),
+            parent_ids=parents[account.id],
+            repository=account.repository and Redactor().text(account.repository),
+        )
+        for account in db.scalars(select(Account).where(Account.id.in_(ids)).order_by(Account.id))
+    ]

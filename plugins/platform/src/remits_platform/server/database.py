@@ -1,0 +1,104 @@
+"""Transactions that behave alike on SQLite and PostgreSQL."""
+
+import threading
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any, ClassVar, TypeVar
+
+from sqlalchemy import JSON, DateTime, Dialect, Engine, MetaData, TypeDecorator, create_engine, event, func, select
+from sqlalchemy.orm import DeclarativeBase, Session
+
+T = TypeVar("T")
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def batches(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
+    """Pieces small enough for the parameters of one `IN` clause."""
+    rest = iter(items)
+    while batch := list(islice(rest, size)):
+        yield batch
+
+
+class UtcDateTime(TypeDecorator[datetime]):
+    """SQLite forgets time zones."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+class Table(DeclarativeBase):
+    """The base of every plugin's tables."""
+
+    type_annotation_map: ClassVar = {datetime: UtcDateTime, dict[str, Any]: JSON, list[str]: JSON}
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+        }
+    )
+
+
+class Transaction(Session):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine, expire_on_commit=False)
+        self.after_commit: list[Callable[[], None]] = []
+
+    def lock(self, name: str) -> None:
+        """Until commit, keep out other writers that ask for this name. SQLite has one writer anyway."""
+        if self.get_bind().dialect.name == "postgresql":
+            self.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self._one_writer: AbstractContextManager[object] = nullcontext()
+        if url.startswith("sqlite"):
+            self.engine, self._reader = _sqlite(url, "BEGIN IMMEDIATE"), _sqlite(url, "BEGIN")
+            # SQLite's own wait for the write lock sleeps and polls. A mutex hands over at once.
+            self._one_writer = threading.Lock()
+        else:
+            self.engine = create_engine(url, pool_size=10, max_overflow=40, pool_pre_ping=True, hide_parameters=True)
+            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        """One consistent view."""
+        with Transaction(self._reader) as db:
+            yield db
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        """Commits at the end, unless an exception ends it. Never span git, HTTP or component code with it."""
+        with self._one_writer, Transaction(self.engine) as db, db.begin():
+            yield db
+        for callback in db.after_commit:
+            callback()
+
+    def close(self) -> None:
+        self.engine.dispose()
+        self._reader.dispose()
+
+
+def _sqlite(url: str, begin: str) -> Engine:
+    engine = create_engine(url, connect_args={"timeout": 30}, max_overflow=-1, hide_parameters=True)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        # Left to itself, the driver begins a transaction at the first write, after the reads that it rests on.
+        connection.isolation_level = None
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    event.listen(engine, "begin", lambda connection: connection.connection.execute(begin))
+    return engine

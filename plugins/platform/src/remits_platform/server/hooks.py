@@ -1,0 +1,59 @@
+"""The hooks of the entry-point group `remits_cli.server`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from remits_platform.server.calls import Call
+    from remits_platform.server.database import Transaction
+    from remits_platform.server.routing import Routes
+    from remits_platform.server.tasks import Job, Outcome
+
+hookspec = pluggy.HookspecMarker("remits_cli.server")
+hookimpl = pluggy.HookimplMarker("remits_cli.server")
+
+
+@dataclass(frozen=True)
+class Migrations:
+    """A folder of Alembic revisions named `0001_….py`, with a version table of its own."""
+
+    plugin: str
+    folder: Path
+    after: tuple[str, ...] = ("platform",)
+    """The plugins whose tables these refer to."""
+
+
+@dataclass(frozen=True)
+class TaskFamily:
+    name: str
+    run: Callable[["Job"], "Outcome"]
+
+
+class Hooks:
+    @hookspec
+    def remits_hookspecs(self) -> object:
+        """Return a class of further hooks, through which other server halves extend this one."""
+
+    @hookspec
+    def remits_routes(self) -> Iterable["Routes"]:
+        """Serve endpoints."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_migrations(self) -> Iterable[Migrations]:
+        """Create and change tables."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_tasks(self) -> Iterable[TaskFamily]:
+        """Run long work."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_world_facts(self, db: "Transaction", call: "Call") -> Iterable[tuple[str, object]]:
+        """Complete a call's world: yield a field's JSON name and its value."""
+        raise NotImplementedError

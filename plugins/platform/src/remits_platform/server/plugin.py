@@ -1,0 +1,16 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+from remits_platform.server import account_routes, session_routes
+from remits_platform.server.hooks import Migrations, hookimpl
+from remits_platform.server.routing import Routes
+
+
+@hookimpl
+def remits_routes() -> Iterator[Routes]:
+    yield from (session_routes.routes, account_routes.routes)
+
+
+@hookimpl
+def remits_migrations() -> Iterator[Migrations]:
+    yield Migrations("platform", Path(__file__).with_name("migrations"), after=())

@@ -1,0 +1,60 @@
+"""Delivers the embedded platform's tasks to threads, by priority and then by age."""
+
+import logging
+import threading
+
+from sqlalchemy import select
+
+from remits_platform.server.database import now
+from remits_platform.server.host import Platform
+from remits_platform.server.tables import Task
+from remits_platform.server.tasks import Status, run_task
+
+log = logging.getLogger(__name__)
+
+LOOK_AGAIN_SECONDS = 5.0
+
+
+class Pool:
+    def __init__(self, platform: Platform) -> None:
+        self._platform = platform
+        self._running: set[str] = set()
+        self._news = threading.Event()
+        self._open = True
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running) or self._news.is_set()
+
+    def start(self) -> None:
+        self._platform.new_task.listeners.add(self._news.set)
+        threading.Thread(target=self._dispatch, daemon=True).start()
+
+    def close(self) -> None:
+        """Start nothing more. What is queued waits for the next process."""
+        self._open = False
+
+    def _dispatch(self) -> None:
+        while self._open:
+            self._news.clear()
+            try:
+                for task_id in self._due():
+                    self._running.add(task_id)
+                    threading.Thread(target=self._run, args=[task_id], daemon=True).start()
+            except Exception:
+                log.exception("Could not look for tasks")
+            self._news.wait(LOOK_AGAIN_SECONDS)
+
+    def _due(self) -> list[str]:
+        running = self._running.copy()
+        due = select(Task.id).where(Task.status == Status.QUEUED, Task.due_at <= now(), Task.id.not_in(running))
+        with self._platform.database.read() as db:
+            room = self._platform.settings.concurrent_tasks - len(running)
+            return list(db.scalars(due.order_by(Task.priority, Task.due_at).limit(room)))
+
+    def _run(self, task_id: str) -> None:
+        try:
+            run_task(self._platform, task_id)
+        finally:
+            self._running.discard(task_id)
+        self._news.set()

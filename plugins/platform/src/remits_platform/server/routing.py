@@ -1,0 +1,137 @@
+"""Serves an `Endpoint`. Sign-in, authorization, the transaction and idempotency happen here, for every route."""
+
+import logging
+import secrets
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Annotated, Any, Generic
+
+import fastapi
+from pydantic import BaseModel
+from pydantic_core import to_json
+from sqlalchemy.exc import OperationalError
+
+from remits_cli import DataMode, Endpoint, Exit, Model, RemitsError, World
+from remits_cli.codes import Code
+from remits_cli.fields import Id, Label
+from remits_cli.wire import IDEMPOTENCY_HEADER, TRACE_HEADER, Request, Response
+from remits_platform.codes import PlatformCode
+from remits_platform.server.calls import AlreadyAnswered, Call
+
+log = logging.getLogger(__name__)
+
+# 404 is kept for a route that no installed plugin serves.
+_STATUSES = {
+    Exit.BAD_INPUT: HTTPStatus.BAD_REQUEST,
+    Exit.REFUSED: HTTPStatus.CONFLICT,
+    Exit.NOT_ALLOWED: HTTPStatus.FORBIDDEN,
+    Exit.UNAVAILABLE: HTTPStatus.SERVICE_UNAVAILABLE,
+    Code.NOT_SIGNED_IN.name: HTTPStatus.UNAUTHORIZED,
+    Code.INTERNAL_ERROR.name: HTTPStatus.INTERNAL_SERVER_ERROR,
+}
+
+
+class Claim(Model):
+    """The world that the client asks for."""
+
+    data_mode: DataMode = DataMode.TEST
+    repo_account_id: Id | None = None
+    execution_account_id: Id | None = None
+    target_account_id: Id | None = None
+    git_branch: Label | None = None
+    component_branch: Label | None = None
+    workspace: Label | None = None
+    checkout_id: Label | None = None
+    workstream_id: Label | None = None
+    actor: Label | None = None
+
+    def world(self) -> World:
+        claimed = {name: getattr(self, name) for name in Claim.model_fields}
+        claimed["execution_account_id"] = self.execution_account_id or self.repo_account_id
+        return World(**claimed)
+
+
+class Answer(BaseModel, Generic[Response]):
+    result: Response
+    world: dict[str, Any]
+    warnings: list[str]
+
+
+class Routes:
+    def __init__(self) -> None:
+        self.router = fastapi.APIRouter()
+
+    def serve(
+        self, endpoint: Endpoint[Request, Response], *, keep_answer: bool = True
+    ) -> Callable[[Callable[[Call, Request], Response]], Callable[[Call, Request], Response]]:
+        """Decorate the rule that answers an endpoint. Turn `keep_answer` off for an answer that holds a secret."""
+
+        def register(rule: Callable[[Call, Request], Response]) -> Callable[[Call, Request], Response]:
+            def view(http: fastapi.Request, claim: Annotated[Claim, fastapi.Query()], request: Any) -> fastapi.Response:
+                headers, call = http.headers, None
+                key = headers.get(IDEMPOTENCY_HEADER, "")[:100] if keep_answer and endpoint.effect.writes else ""
+                trace_id = headers.get(TRACE_HEADER, "")[:64] or secrets.token_hex(16)
+                try:
+                    with Call(
+                        http.app.state.platform,
+                        endpoint.effect,
+                        claim.world(),
+                        headers.get("Authorization", ""),
+                        trace_id,
+                        key and f"{endpoint.route}:{key}",
+                    ) as call:
+                        body = to_json(
+                            {"result": rule(call, request), "world": call.world_facts(), "warnings": call.warnings}
+                        )
+                        call.keep_answer(body)
+                except AlreadyAnswered as earlier:
+                    body = earlier.body
+                except Exception as error:
+                    return refusal(_coded(error, trace_id), call)
+                return fastapi.Response(body, media_type="application/json")
+
+            no_body = Annotated[None, fastapi.Depends(_nothing)]
+            view.__annotations__["request"] = endpoint.request if endpoint.method == "POST" else no_body
+            self.router.add_api_route(
+                endpoint.path,
+                view,
+                methods=[endpoint.method],
+                name=rule.__name__,
+                description=rule.__doc__,
+                response_model=Answer[endpoint.response],  # type: ignore[name-defined]
+            )
+            return rule
+
+        return register
+
+
+def refusal(error: RemitsError, call: Call | None = None, status: int | None = None) -> fastapi.Response:
+    body = {
+        "error": {
+            "code": error.code,
+            "message": error.message.encode(errors="backslashreplace").decode(),
+            "exitCode": error.exit_code,
+            "fix": error.fix,
+            "nextActions": error.next_actions,
+        },
+        "result": error.result,
+        "world": call.world_facts() if call else {},
+        "warnings": call.warnings if call else [],
+    }
+    status = status or _STATUSES.get(error.code) or _STATUSES.get(error.exit_code, HTTPStatus.UNPROCESSABLE_ENTITY)
+    return fastapi.Response(to_json(body), status, media_type="application/json")
+
+
+def _coded(error: Exception, trace_id: str) -> RemitsError:
+    if isinstance(error, RemitsError):
+        return error
+    log.error("Request %s failed", trace_id, exc_info=error)
+    if isinstance(error, OperationalError):
+        return PlatformCode.TRANSIENT(f"The platform's database is not available (trace {trace_id}).")
+    return Code.INTERNAL_ERROR(
+        f"The platform failed (trace {trace_id}).", fix="Its log has the cause: remits-cli platform logs"
+    )
+
+
+async def _nothing() -> None:
+    return None

@@ -1,0 +1,31 @@
+"""`settings.json` in the platform's folder. Every setting has a default."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from pydantic import ConfigDict, PositiveFloat, PositiveInt, ValidationError
+
+from remits_cli import Model
+from remits_cli.fields import explain
+from remits_platform.codes import PlatformCode
+
+
+class Settings(Model):
+    model_config = ConfigDict(extra="forbid")
+
+    database_url: str | None = None
+    """A PostgreSQL URL, in place of the SQLite file."""
+    idle_minutes: PositiveFloat = 60
+    lane_minutes: PositiveFloat = 240
+    concurrent_tasks: PositiveInt = 8
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / "settings.json"
+        try:
+            with suppress(FileNotFoundError):
+                return cls.model_validate_json(path.read_text("utf-8-sig"))
+        except ValidationError as error:
+            raise PlatformCode.BAD_SETTINGS(f"{path}: {explain(error.errors())}") from error
+        return cls()

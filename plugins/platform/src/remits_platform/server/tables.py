@@ -1,0 +1,119 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import BigInteger, ForeignKey, Index, Integer, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from remits_platform.server.database import Table, now
+
+# SQLite numbers rows by itself only in a column of type INTEGER.
+Serial = BigInteger().with_variant(Integer, "sqlite")
+
+
+class Installation(Table):
+    """One row. Its id is how clients know this platform, whatever its address."""
+
+    __tablename__ = "installation"
+    id: Mapped[str] = mapped_column(primary_key=True)
+
+
+class Account(Table):
+    __tablename__ = "accounts"
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    name: Mapped[str]
+    type: Mapped[str]
+    repository: Mapped[str | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Edge(Table):
+    """A parent of an account. The oldest edge is the primary one."""
+
+    __tablename__ = "account_edges"
+    __table_args__ = (UniqueConstraint("child_id", "parent_id"),)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    child_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"))
+    parent_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), index=True)
+
+
+class User(Table):
+    __tablename__ = "users"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    email: Mapped[str] = mapped_column(unique=True)
+    is_owner: Mapped[bool]
+
+
+class Token(Table):
+    __tablename__ = "tokens"
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    account_id: Mapped[int | None] = mapped_column(ForeignKey("accounts.id"))
+    """With its descendants. None covers every account."""
+    test: Mapped[str]
+    prod: Mapped[str]
+    expires_at: Mapped[datetime | None]
+    """None only for the owner's key, which each start replaces."""
+
+
+class Receipt(Table):
+    __tablename__ = "receipts"
+    __table_args__ = (Index(None, "account_id", "created_at"),)
+    id: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    account_id: Mapped[int | None] = mapped_column(ForeignKey("accounts.id"))
+    data_mode: Mapped[str]
+    world: Mapped[dict[str, Any]]
+    provenance: Mapped[dict[str, Any]]
+    outcome: Mapped[str]
+    trace_id: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Task(Table):
+    __tablename__ = "tasks"
+    __table_args__ = (Index(None, "status", "priority", "due_at"),)
+    id: Mapped[str] = mapped_column(primary_key=True)
+    family: Mapped[str]
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"))
+    data_mode: Mapped[str]
+    receipt_id: Mapped[str] = mapped_column(ForeignKey("receipts.id"))
+    principal: Mapped[dict[str, Any]]
+    payload: Mapped[dict[str, Any]]
+    status: Mapped[str]
+    error: Mapped[str | None]
+    priority: Mapped[int]
+    due_at: Mapped[datetime]
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+
+class Event(Table):
+    __tablename__ = "events"
+    __table_args__ = (Index(None, "topic", "number"), {"sqlite_autoincrement": True})
+    number: Mapped[int] = mapped_column(Serial, primary_key=True)
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"))
+    data_mode: Mapped[str]
+    topic: Mapped[str]
+    kind: Mapped[str]
+    data: Mapped[dict[str, Any]]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Blob(Table):
+    """Kept per account, so that knowing a digest gives nobody another account's content."""
+
+    __tablename__ = "blobs"
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[bytes]
+
+
+class Reply(Table):
+    """The answer to a write, kept for a client that sends the same write again."""
+
+    __tablename__ = "replies"
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
+    key: Mapped[str] = mapped_column(primary_key=True)
+    body: Mapped[bytes]
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)

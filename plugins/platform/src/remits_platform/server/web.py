@@ -1,0 +1,74 @@
+"""The platform as an ASGI application."""
+
+import time
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from remits_cli import __version__
+from remits_cli.codes import Code
+from remits_cli.contract import META_PATH
+from remits_cli.fields import explain
+from remits_cli.sessions import PROTOCOL
+from remits_cli.wire import MAX_BODY_BYTES, PROTOCOL_HEADER
+from remits_platform.server import events
+from remits_platform.server.host import Platform
+from remits_platform.server.routing import refusal
+
+_PROTOCOL_MARK = (PROTOCOL_HEADER.lower().encode(), PROTOCOL.encode())
+
+
+def create_app(platform: Platform) -> FastAPI:
+    app = FastAPI(
+        title="remits-cli platform",
+        version=__version__,
+        openapi_url="/cli/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        max_body_size=MAX_BODY_BYTES,
+        exception_handlers={RequestValidationError: _bad_request, HTTPException: _refused_by_http},
+    )
+    app.state.platform = platform
+    app.add_api_route(META_PATH, meta)
+    for router in (events.router, *(routes.router for routes in platform.gather("remits_routes"))):
+        app.include_router(router)
+    return app
+
+
+async def meta() -> dict[str, str]:
+    """The protocol that this host speaks. It needs no token."""
+    return {"protocol": PROTOCOL, "version": __version__}
+
+
+async def _bad_request(_: Request, error: Any) -> Response:
+    return refusal(Code.USAGE(explain(error.errors())))
+
+
+async def _refused_by_http(_: Request, error: Any) -> Response:
+    return refusal(Code.USAGE(error.detail), status=error.status_code)
+
+
+class Doorway:
+    """Marks every response as the platform's, so that clients can tell it from a proxy's, and notes who is inside."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self.inside = 0
+        self.last_left = time.monotonic()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def marked(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], _PROTOCOL_MARK]
+            await send(message)
+
+        self.inside += 1
+        try:
+            await self._app(scope, receive, marked)
+        finally:
+            self.inside -= 1
+            self.last_left = time.monotonic()
