@@ -1,0 +1,1 @@
+"""Staging lanes, component resolution, git sync and variant branches."""

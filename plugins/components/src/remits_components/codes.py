@@ -1,0 +1,25 @@
+"""The error codes of the components plugin."""
+
+from remits_cli import ErrorCode, Exit
+
+
+class ComponentCode(ErrorCode):
+    SOURCE_INVALID = Exit.BAD_INPUT, "A component file has a syntax error or cannot be read. Nothing was staged."
+    DUPLICATE_COMPONENT = Exit.REFUSED, "Two files claim one id or one name."
+    MERGE_CONFLICT = Exit.REFUSED, "A component file is in an unresolved merge."
+    COMPONENT_NOT_FOUND = Exit.BAD_INPUT, "No layer has the component."
+    AMBIGUOUS_COMPONENT = Exit.BAD_INPUT, "The id is in use in several families."
+    LANE_NOT_FOUND = Exit.BAD_INPUT, "The account has no such lane."
+    LANE_EXPIRED = Exit.REFUSED, "The lane went unused for too long. Stage again, or clear it."
+    CONTENT_MISSING = Exit.REFUSED, "The platform lacks some content. The CLI sends it and repeats the request."
+    BASELINE_MOVED = Exit.REFUSED, "Somebody landed since the edits were worked out. The CLI works them out again."
+    GATE_REFUSED = Exit.REFUSED, "A gate refused the landing. `gateViolations` has each reason."
+    SYNC_MOVED = Exit.REFUSED, "The remote or the platform moved after the plan was made."
+    NO_REPOSITORY = Exit.REFUSED, "The account has no repository, or its remote lacks the branch."
+    TRUNK_NOT_SYNCED = Exit.REFUSED, "A variant cannot be synced before trunk."
+    NO_BRANCH = Exit.REFUSED, "HEAD is detached, so there is no branch to land."
+    SHA_MISMATCH = Exit.FAILED, "The landing worked, but the remote has moved on from the commit that was synced."
+    CANNOT_ROLL_BACK = Exit.REFUSED, "There is no such earlier revision, or the remote holds work that is not synced."
+    BRANCH_NOT_FOUND = Exit.BAD_INPUT, "The account has no such variant branch."
+    BRANCH_IN_USE = Exit.REFUSED, "The variant branch has overlays or subscribers that the change would affect."
+    BAD_SUBSCRIPTION = Exit.REFUSED, "The subscription does not fit the account hierarchy, or needs a confirmation."

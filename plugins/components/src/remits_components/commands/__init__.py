@@ -1,0 +1,19 @@
+from remits_cli import group
+from remits_components.commands import commit, inspection, lanes, new, staging, sync, variants
+
+components = group(
+    new.new,
+    staging.stage,
+    lanes.status,
+    lanes.lanes,
+    lanes.entries,
+    lanes.clear,
+    inspection.diff,
+    inspection.explain,
+    sync.sync,
+    commit.commit,
+    sync.history,
+    sync.rollback,
+    variants.branches,
+    variants.branch,
+)

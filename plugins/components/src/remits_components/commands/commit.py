@@ -1,0 +1,213 @@
+import os
+import shlex
+from datetime import UTC, datetime
+from typing import Any
+
+import click
+
+from remits_cli import App, Effect, Exit, RemitsError, command
+from remits_cli.codes import Code
+from remits_cli.envelope import PROGRAM
+from remits_cli.options import BRANCH
+from remits_cli.suggestions import in_same_world
+from remits_cli.text import some
+from remits_components.codes import ComponentCode
+from remits_components.commands import gating
+from remits_components.contract import STAGE, TRUNK_BASELINE, Files, StageMode, StageRequest
+from remits_components.contract.landing import (
+    PLAN,
+    SYNC,
+    CommitOutcome,
+    Gate,
+    Gates,
+    Phase,
+    Rehearsal,
+    SyncRequest,
+    SyncResult,
+    Violation,
+    refuse,
+)
+from remits_components.edits import in_own_checkout, send_files, with_edits
+from remits_components.layout import FOLDER, place_of
+from remits_components.render import landing as render
+from remits_components.worktree import Worktree
+
+
+@command(effect=Effect.PROD_WRITE, render=render.commit, world=[BRANCH])
+@click.option("--message", "-m", metavar="TEXT", help="The commit message. By default, the time.")
+@gating.safe
+@click.option("--summary", is_flag=True, help="Leave what is unchanged out of the sync's result.")
+@click.option("--allow-empty", is_flag=True, help="Make a git commit even if nothing changed.")
+@click.option(
+    "--allow-shared-branch", is_flag=True, help="Go on although another worktree has this branch checked out."
+)
+@gating.create_variant
+@gating.approvals
+def commit(
+    app: App, message: str | None, safe: bool, summary: bool, allow_empty: bool, allow_shared_branch: bool, **flags: Any
+) -> CommitOutcome:
+    """Land this checkout: check the source, commit, push, sync, and pull the platform's commit.
+
+    The gates are tried before anything is written. It commits tracked changes and new component files, and leaves
+    other untracked files. If a phase fails, `nextStep` finishes the landing. On trunk it needs --yes.
+    """
+    landing = _Commit(
+        app, Gates.model_validate(flags | {"require_origin": True, "trunk_needs_yes": True}), safe=safe, summary=summary
+    )
+    try:
+        if not allow_shared_branch:
+            landing.refuse_shared_branch()
+        landing.rehearse()
+        landing.stage()
+        landing.commit_and_push(
+            message or f"Land components, {datetime.now(UTC):%Y-%m-%d %H:%M} UTC", allow_empty=allow_empty
+        )
+        landing.sync()
+        landing.pull()
+    except (RemitsError, KeyboardInterrupt) as error:
+        raise landing.stopped(error if isinstance(error, RemitsError) else Code.INTERRUPTED("Interrupted.")) from error
+    return landing.outcome
+
+
+class _Commit:
+    def __init__(self, app: App, gates: Gates, *, safe: bool, summary: bool) -> None:
+        self._app, self._checkout = app, app.require_checkout()
+        if self._checkout.git_root != self._checkout.root or not in_own_checkout(app):
+            raise Code.NOT_IN_CHECKOUT(
+                f"{self._checkout.root} is not the top of a git repository of account {app.claim.repo_account_id}."
+            )
+        gating.require_branch(app)
+        self._git, self._branch, self._safe = self._checkout.git, str(app.claim.git_branch), safe
+        self._worktree = Worktree(self._checkout, app.warn)
+        self._request = SyncRequest(gates=gates, origin=gating.origin_of(app), summary=summary or safe)
+        self._remote_tip: str | None = None
+        self.outcome = CommitOutcome(branch=self._branch)
+
+    def refuse_shared_branch(self) -> None:
+        listed = (block.split("\0") for block in self._git.text("worktree", "list", "--porcelain", "-z").split("\0\0"))
+        sharing = (
+            lines[0].removeprefix("worktree ") for lines in listed if f"branch refs/heads/{self._branch}" in lines
+        )
+        if others := [folder for folder in sharing if folder != str(self._checkout.root)]:
+            self._note(shared_branch_worktrees=others)
+            message = f"{self._branch} is also checked out in {some(others)}. A stale worktree commits over new work."
+            fix = "Use one clone each. If `git status` shows only your own changes, add --allow-shared-branch."
+            raise refuse(self.outcome, Violation(gate=Gate.SHARED_WORKTREE, message=message, fix=fix))
+
+    def rehearse(self) -> None:
+        """Try the gates on the working tree, so that a refusal leaves git and the platform untouched."""
+        if unmerged := self._git.records("diff-files", "-z", "--name-only", "--diff-filter=U"):
+            raise ComponentCode.MERGE_CONFLICT(
+                f"A merge is unresolved in {some(unmerged)}.", fix="Resolve each file and `git add` it."
+            )
+        if self._safe:
+            self._request = self._request.model_copy(update={"gates": gating.made_safe(self._app, self._request.gates)})
+        base = self._worktree.merge_base(self._app.client.call(TRUNK_BASELINE, None).history)
+        texts = self._worktree.read(self._worktree.everything())
+
+        def plan(request: SyncRequest) -> SyncResult:
+            def ask(files: Files) -> SyncResult:
+                return self._app.client.call(
+                    PLAN, request.model_copy(update={"rehearsal": Rehearsal(files=files, trunk_base=base)})
+                )
+
+            try:
+                return self._require_current(send_files(texts, ask))
+            except RemitsError as error:
+                # Behind the remote, what others have landed would look like this checkout's deletions.
+                if isinstance(error.result, SyncResult) and error.result.refusal is not Gate.WRONG_ORIGIN:
+                    self._require_current(error.result)
+                raise
+
+        _, approved = gating.with_confirmation(self._app, self._request, plan)
+        self._request = self._request.model_copy(update={"gates": approved})
+
+    def stage(self) -> None:
+        with_edits(
+            self._app,
+            lambda edits: edits.send(
+                lambda changes: self._app.client.call(STAGE, StageRequest(mode=StageMode.MERGE, changes=changes))
+            ),
+        )
+
+    def commit_and_push(self, message: str, *, allow_empty: bool) -> None:
+        git = self._git
+        untracked = git.records("ls-files", "-z", "--others", "--exclude-standard")
+        self._note(phase=Phase.GIT, left_untracked=[path for path in untracked if not place_of(path)])
+        if self.outcome.left_untracked:
+            self._app.warn(f"Untracked, and left out of the commit: {some(self.outcome.left_untracked)}.")
+        if ignored := list(
+            filter(place_of, git.records("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", FOLDER))
+        ):
+            self._app.warn(f"git ignores these components, so they do not land: {some(ignored)}.")
+        git.run("add", "--update")
+        git.run(
+            "update-index",
+            "--add",
+            "-z",
+            "--stdin",
+            stdin=os.fsencode("".join(f"{path}\0" for path in untracked if place_of(path))),
+        )
+        if allow_empty or git.optional("diff", "--cached", "--quiet") is None or git.commit("MERGE_HEAD"):
+            git.run("commit", "--quiet", "--allow-empty", "--message", message)
+            self._note(git_committed=True)
+        head = git.commit("HEAD")
+        git.run("push", "--quiet", "origin", f"{head}:refs/heads/{self._branch}")
+        self._note(pushed=True, pushed_sha=head)
+
+    def sync(self) -> None:
+        self._note(phase=Phase.SYNC)
+        result = self._app.client.call(
+            SYNC, self._request.model_copy(update={"expected_commit": self.outcome.pushed_sha})
+        )
+        self._note(sync=result, synced=True, post_sync_sha=result.post_sync_sha)
+
+    def pull(self) -> None:
+        self._note(phase=Phase.PULL)
+        git, synced = self._git, str(self.outcome.post_sync_sha)
+        git.run("fetch", "--quiet", "origin", f"+refs/heads/{self._branch}:refs/remotes/origin/{self._branch}")
+        git.run("merge", "--quiet", "--ff-only", synced)
+        for ref in (f"refs/remotes/origin/{self._branch}", "HEAD"):
+            if (found := git.commit(ref)) != synced:
+                raise ComponentCode.SHA_MISMATCH(f"The platform synced {synced[:12]}, but {ref} is {str(found)[:12]}.")
+        self._note(phase=Phase.COMPLETE, pulled=True)
+
+    def stopped(self, error: RemitsError) -> RemitsError:
+        """The error, with how far the landing came and the line that finishes it."""
+        if isinstance(error.result, SyncResult | CommitOutcome):
+            self._note(gate_violations=error.result.gate_violations, refusal=error.result.refusal)
+        if isinstance(error.result, SyncResult):
+            self._note(sync=error.result)
+        self._note(error=error.message, next_step=self._next_step())
+        # Exit 3 promises that nothing was written.
+        exit_code = Exit.FAILED if error.exit_code is Exit.REFUSED and self.outcome.pushed else error.exit_code
+        fix = " ".join(
+            filter(None, [error.fix if not self.outcome.pushed else None, f"Next step: {self.outcome.next_step}"])
+        )
+        return RemitsError(error.code, error.message, exit_code, fix=fix, result=self.outcome)
+
+    def _next_step(self) -> str:
+        outcome, pull = self.outcome, ["git", "pull", "--ff-only", "origin", self._branch]
+        again = [PROGRAM, *self._app.argv]
+        if outcome.phase is Phase.PULL:
+            steps = [pull]
+        elif outcome.phase is Phase.SYNC:
+            sync = ["components", "sync", *(["--safe"] if self._safe else []), *gating.as_flags(self._request.gates)]
+            steps = [pull, [PROGRAM, *in_same_world(self._app, sync)], pull]
+        elif outcome.refusal is Gate.BEHIND_REMOTE or (outcome.phase is Phase.GIT and self._remote_tip):
+            steps = [["git", "pull", "--rebase", "--autostash", "origin", self._branch], again]
+        else:
+            steps = [[*again, *(word for each in outcome.gate_violations for word in each.flags)]]
+        return " && ".join(map(shlex.join, steps))
+
+    def _require_current(self, plan: SyncResult) -> SyncResult:
+        self._remote_tip = tip = plan.commit
+        if tip and not (
+            self._git.commit(tip) and self._git.optional("merge-base", "--is-ancestor", tip, "HEAD") is not None
+        ):
+            message = f"The remote's {self._branch} has commits that this checkout lacks."
+            raise refuse(self.outcome, Violation(gate=Gate.BEHIND_REMOTE, message=message, fix="Pull them first."))
+        return plan
+
+    def _note(self, **facts: object) -> None:
+        self.outcome = self.outcome.model_copy(update=facts)

@@ -1,0 +1,46 @@
+import click
+
+from remits_cli import App, Effect, command
+from remits_cli.options import AS_ACCOUNT, BRANCH, VARIANT_BRANCH, WORKSPACE
+from remits_components.commands.parameters import component_type
+from remits_components.contract import Changes
+from remits_components.contract.inspection import DIFF, EXPLAIN, Diff, DiffRequest, ExplainRequest, Explanation, Side
+from remits_components.edits import with_changes
+from remits_components.layout import Family
+from remits_components.render import inspection as render
+
+RESOLVING = (BRANCH, WORKSPACE, AS_ACCOUNT, VARIANT_BRANCH)
+
+
+@command(effect=Effect.READ, render=render.diff, world=RESOLVING)
+@click.argument("component", required=False)
+@click.option("--from", "base", type=click.Choice(Side, False), help="The old side: by default, committed source.")
+@click.option(
+    "--to", "head", type=click.Choice(Side, False), default="working", help="The new side: by default, `working`."
+)
+@component_type
+def diff(app: App, component: str | None, base: Side | None, head: Side, component_type: Family | None) -> Diff:
+    """Compare two of the working tree, the lane, the variant and trunk, as a unified diff.
+
+    COMPONENT is a name or an id. Without it, every component is compared.
+    """
+
+    def ask(changes: Changes | None) -> Diff:
+        return app.client.call(
+            DIFF, DiffRequest(base=base, head=head, component=component, component_type=component_type, changes=changes)
+        )
+
+    return with_changes(app, ask) if Side.WORKING in (base, head) else ask(None)
+
+
+@command(effect=Effect.READ, render=render.explanation, world=RESOLVING)
+@click.argument("component")
+@component_type
+def explain(app: App, component: str, component_type: Family | None) -> Explanation:
+    """Show which layer a run takes COMPONENT from, and what that layer hides. COMPONENT is a name or an id."""
+    return with_changes(
+        app,
+        lambda changes: app.client.call(
+            EXPLAIN, ExplainRequest(component=component, component_type=component_type, changes=changes)
+        ),
+    )

@@ -1,0 +1,54 @@
+import click
+
+from remits_cli import App, command
+from remits_cli.codes import Code
+from remits_cli.options import BRANCH, WORKSPACE
+from remits_components.contract import STAGE, Staged, StageMode, StageRequest
+from remits_components.edits import Edits, in_own_checkout, with_edits
+from remits_components.render import lanes as render
+
+
+@command(render=render.staged, world=[BRANCH, WORKSPACE])
+@click.option("--workset", is_flag=True, help="Stage what git says changed, and reconcile the lane to it.")
+@click.option("--changed-only", is_flag=True, help="Stage what git says changed, and keep earlier entries.")
+@click.option("--replace-lane", is_flag=True, help="With --changed-only: the same as --workset.")
+@click.option(
+    "--empty-workset", type=click.Choice(["keep", "clear"], False), help="What --workset does on a clean tree (keep)."
+)
+def stage(app: App, workset: bool, changed_only: bool, replace_lane: bool, empty_workset: str | None) -> Staged:
+    """Put this checkout's components in its lane, where runs find them before committed source.
+
+    By default the lane becomes a snapshot of the whole repository. Live traffic never sees a lane.
+    """
+    if workset or (changed_only and replace_lane):
+        mode = StageMode.WORKSET
+    else:
+        mode = StageMode.MERGE if changed_only else StageMode.FULL
+    if mode is not StageMode.WORKSET and (replace_lane or empty_workset):
+        raise Code.USAGE("--replace-lane goes with --changed-only, and --empty-workset with --workset.")
+    if app.checkout and not in_own_checkout(app):
+        app.warn(
+            f"The files of account {app.checkout.info['accountId']} are staged for account {app.claim.repo_account_id}."
+        )
+    staged = stage_checkout(app, mode, clear_if_empty=empty_workset == "clear")
+    app.suggest("Run the tests", "test", "run")
+    return staged
+
+
+def stage_checkout(app: App, mode: StageMode, *, clear_if_empty: bool = False) -> Staged:
+    def send(edits: Edits) -> Staged:
+        worktree = edits.worktree
+        if mode is not StageMode.FULL:
+            selected = workset = worktree.uncommitted()
+        else:
+            workset, selected = worktree.since(worktree.head), edits.difference()
+            # A checkout that is behind holds old copies of what it has not edited.
+            selected = selected if edits.behind else selected._replace(changed=worktree.everything())
+        return edits.send(
+            lambda changes: app.client.call(
+                STAGE, StageRequest(mode=mode, changes=changes, workset=workset.size, clear_if_empty=clear_if_empty)
+            ),
+            selected,
+        )
+
+    return with_edits(app, send)

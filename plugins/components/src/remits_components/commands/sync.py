@@ -1,0 +1,100 @@
+from typing import Any
+
+import click
+
+from remits_cli import App, Effect, command
+from remits_cli.options import BRANCH
+from remits_components.commands import gating
+from remits_components.commands.parameters import dry_run
+from remits_components.contract.landing import (
+    HISTORY,
+    PLAN,
+    SYNC,
+    Gates,
+    History,
+    HistoryRequest,
+    Rollback,
+    SyncRequest,
+    SyncResult,
+)
+from remits_components.render import landing as render
+
+
+@command(effect=Effect.PROD_WRITE, narrow=gating.dry_run_narrows, render=render.sync, world=[BRANCH])
+@dry_run
+@gating.safe
+@click.option("--names-only", is_flag=True, help="A dry run that prints one line for each planned write.")
+@click.option("--summary", is_flag=True, help="Leave out what is unchanged.")
+@click.option("--changed-only", is_flag=True, help="Refuse writes to components that this checkout did not change.")
+@click.option("--changed-since", metavar="REF", help="With that gate: count your commits since this one, too.")
+@click.option("--fail-on-removed", is_flag=True, help="Refuse any deletion that --expected-removed does not name.")
+@click.option("--fail-on-errors", is_flag=True, help="Refuse if a component has an error, rather than leave it out.")
+@click.option("--no-push", is_flag=True, help="Write nothing to the remote. `new_` files are left out.")
+@gating.create_variant
+@gating.approvals
+def sync(
+    app: App, safe: bool, summary: bool, changed_only: bool, changed_since: str | None, no_push: bool, **flags: Any
+) -> SyncResult:
+    """Make committed source follow the branch as it is on the git remote.
+
+    On trunk that changes what live traffic runs; on a variant branch, what its subscribers run. The platform numbers
+    `new_` files and pushes that commit, so pull afterwards. A deletion is refused unless you name it.
+    """
+    gating.require_branch(app)
+    gates = Gates.model_validate(flags)
+    if safe:
+        gates = gating.made_safe(app, gates, changed_since)
+    elif changed_only or changed_since:
+        gates = gates.model_copy(update={"changed_only": gating.changed_set(app, changed_since)})
+    request = SyncRequest(gates=gates, origin=gating.origin_of(app), push=not no_push, summary=summary or safe)
+    if safe and app.effect.writes and not gates.yes:
+        request = _shown_first(app, request)
+    return _land(app, request)
+
+
+@command(effect=Effect.PROD_WRITE, narrow=gating.dry_run_narrows, render=render.sync, world=[BRANCH])
+@click.option(
+    "--to", type=int, metavar="REVISION", help="The revision to go back to. By default, undo the latest change."
+)
+@dry_run
+@gating.approvals
+def rollback(app: App, to: int | None, **flags: Any) -> SyncResult:
+    """Take the branch's source back to an earlier revision.
+
+    The platform pushes a commit that reverts the files, and syncs it, so a later landing does not undo the rollback.
+    """
+    gating.require_branch(app)
+    gates = Gates.model_validate(flags | {"trunk_needs_yes": True})
+    return _land(app, SyncRequest(gates=gates, rollback=Rollback(to=to), summary=True))
+
+
+@command(effect=Effect.READ, render=render.history, world=[BRANCH])
+@click.option("--limit", type=int, default=20, show_default=True, metavar="N", help="How many revisions.")
+@click.option("--all-branches", is_flag=True, help="Trunk and every variant, not only what this branch resolves.")
+def history(app: App, limit: int, all_branches: bool) -> History:
+    """List what has landed, newest first."""
+    return app.client.call(HISTORY, HistoryRequest(limit=limit, all_branches=all_branches))
+
+
+def _shown_first(app: App, request: SyncRequest) -> SyncRequest:
+    lenient = request.gates.model_copy(update={"trunk_needs_yes": False})
+    plan = app.client.call(PLAN, request.model_copy(update={"gates": lenient}))
+    if not plan.trunk:
+        app.output.note("Planned writes:", *(f"  {line}" for line in render.names(plan)))
+    return gating.held_to(plan, request)
+
+
+def _land(app: App, request: SyncRequest) -> SyncResult:
+    endpoint = SYNC if app.effect.writes else PLAN
+    result, _ = gating.with_confirmation(app, request, lambda each: app.client.call(endpoint, each))
+    git = app.checkout.git if app.checkout and app.checkout.git_root and app.checkout.branch == result.branch else None
+    if (
+        git
+        and result.commit
+        and git.commit(result.commit)
+        and git.text("rev-list", "--max-count=1", f"{result.commit}..HEAD")
+    ):
+        app.warn(
+            f"This checkout has commits that are not pushed, and the platform sees only the remote's {result.branch}."
+        )
+    return result

@@ -1,0 +1,214 @@
+"""Staging and inspecting lanes."""
+
+from datetime import datetime
+from enum import StrEnum
+from types import NoneType
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from remits_cli import Effect, Endpoint, Model
+from remits_cli.fields import Id, Label
+from remits_components.layout import MAX_FILE_BYTES, Family
+
+MAX_FILES = 50_000
+
+Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+Commit = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40,64}$")]
+RepoPath = Annotated[str, StringConstraints(max_length=500)]
+
+
+class Layer(StrEnum):
+    LANE = "lane"
+    VARIANT = "variant"
+    TRUNK = "trunk"
+
+
+class ComponentRef(Model):
+    component_type: Family
+    component_id: int | None
+    name: str
+    path: str
+
+    def __str__(self) -> str:
+        return f"{self.handle} {self.name}"
+
+    @property
+    def handle(self) -> str:
+        """How flags such as `--expected-removed` name it."""
+        return f"{self.component_type}:{self.component_id or ('readme' if '/' not in self.path else 'new')}"
+
+
+class Resolution(ComponentRef):
+    """Which version of a component a run met."""
+
+    account_id: int
+    layer: Layer
+    signature: str
+    """`cli:<hash>` for staged source, `version:<N>` for committed."""
+    hash: str
+
+
+class Problem(Model):
+    path: str
+    line: int | None = None
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}"
+
+
+class Baseline(Model):
+    """The last synced commit of a branch, from which a checkout works out its edits."""
+
+    commit: str | None = None
+    history: list[str] = []
+    """That commit and its nearest ancestors, children before parents."""
+    unsynced: list[str] = []
+    """Files in that commit which the sync left out, so that they count as edits."""
+
+
+class Files(Model):
+    """Whole components as the digests of their files, with the text of those that the platform asked for."""
+
+    digests: Annotated[dict[RepoPath, Digest], Field(max_length=MAX_FILES)] = {}
+    texts: list[Annotated[str, StringConstraints(max_length=MAX_FILE_BYTES)]] = []
+
+
+class Changes(Model):
+    files: Files = Files()
+    deleted: Annotated[list[RepoPath], Field(max_length=MAX_FILES)] = []
+    baseline: Commit | None = None
+    behind: bool = False
+    """The checkout lacks the baseline commit, so files that it has not edited may be old."""
+
+
+class StageMode(StrEnum):
+    FULL = "full"
+    WORKSET = "workset"
+    MERGE = "changed-only"
+    EDITS = "edits"
+    """Before a run: this checkout's entries follow its edits, and other people's stay."""
+
+
+class StageRequest(Model):
+    mode: StageMode
+    changes: Changes
+    workset: int = 0
+    clear_if_empty: bool = False
+
+
+class Staged(Model):
+    mode: StageMode
+    lane_id: str
+    workset: int
+    submitted: int
+    overlay: int
+    uploaded_files: int
+    updated: list[ComponentRef]
+    deleted: list[ComponentRef]
+    dropped: list[ComponentRef]
+    """Entries that left the lane, so that committed source resolves again."""
+    retained: int
+    expires_at: datetime | None
+    receipt_id: str
+
+
+class RunSource(Model):
+    """Sent with anything that runs components: the checkout's edits, and whether to stage them first."""
+
+    changes: Changes
+    stage: bool
+
+
+class LaneEntry(ComponentRef):
+    hash: str
+    deleted: bool
+    files: list[str]
+    staged_at: datetime
+    actor: str | None
+    checkout_id: str | None
+    outdated: bool
+    """Somebody has landed a change to this component since it was staged."""
+
+
+class LaneView(Model):
+    lane_id: str
+    git_branch: str | None
+    workspace: str | None
+    checkout_id: str | None
+    user: str
+    overlay: int
+    staged_at: datetime
+    expires_at: datetime
+    expired: bool
+
+
+class LaneList(Model):
+    lanes: list[LaneView]
+    total: int
+
+
+class Selection(Model):
+    component_type: Family | None = None
+    component_id: Id | None = None
+
+
+class EntriesRequest(Model):
+    lane_id: Label
+
+
+class Entries(Model):
+    lane: LaneView | None
+    entries: list[LaneEntry]
+    total: int
+
+
+class BranchRole(StrEnum):
+    TRUNK = "trunk"
+    VARIANT = "variant"
+    FEATURE = "subscription-fallback"
+
+
+class BranchContext(Model):
+    git_branch: str | None
+    role: BranchRole
+    component_branch: str | None
+    trunk: str | None
+    repository: str | None
+    synced_commit: str | None
+    revision: int
+
+
+class Freshness(Model):
+    fresh: bool
+    landings_since_staged: int
+    behind: bool
+    """The checkout lacks the last synced commit."""
+
+
+class StatusRequest(Selection):
+    changes: Changes | None = None
+
+
+class LaneStatus(Entries):
+    overlay: int
+    unstaged: list[str]
+    freshness: Freshness
+    branch_context: BranchContext
+
+
+class Cleared(Model):
+    cleared: list[ComponentRef]
+    total: int
+    overlay: int
+    receipt_id: str
+
+
+BASELINE = Endpoint("components/baseline", NoneType, Baseline, Effect.READ)
+TRUNK_BASELINE = Endpoint("components/trunk-baseline", NoneType, Baseline, Effect.READ)
+STAGE = Endpoint("components/stage", StageRequest, Staged, Effect.WRITE)
+STATUS = Endpoint("components/status", StatusRequest, LaneStatus, Effect.READ)
+LANES = Endpoint("components/lanes", NoneType, LaneList, Effect.READ)
+ENTRIES = Endpoint("components/entries", EntriesRequest, Entries, Effect.READ)
+CLEAR = Endpoint("components/clear", Selection, Cleared, Effect.WRITE)

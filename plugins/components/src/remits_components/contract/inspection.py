@@ -1,0 +1,64 @@
+"""Comparing layers, and explaining which one wins."""
+
+from enum import StrEnum
+
+from remits_cli import Effect, Endpoint, Model
+from remits_cli.fields import Label
+from remits_components.contract import Changes, ComponentRef, Layer, Resolution
+from remits_components.layout import Family
+
+
+class Side(StrEnum):
+    WORKING = "working"
+    LANE = "lane"
+    VARIANT = "variant"
+    TRUNK = "trunk"
+
+
+class DiffRequest(Model):
+    base: Side | None = None
+    """None is the committed source that the world resolves."""
+    head: Side
+    variant: Label | None = None
+    """In place of the one that the world resolves."""
+    component: Label | None = None
+    component_type: Family | None = None
+    changes: Changes | None = None
+
+
+class Diff(Model):
+    base: Side
+    head: Side
+    components: list[ComponentRef]
+    total: int
+    diff: str
+
+
+class ExplainRequest(Model):
+    component: Label
+    component_type: Family | None = None
+    changes: Changes | None = None
+
+
+class Step(Model):
+    account_id: int
+    layer: Layer
+    branch: str | None
+    signature: str | None
+    verdict: str
+
+
+class Search(Model):
+    component_type: Family
+    winner: Resolution | None
+    steps: list[Step]
+
+
+class Explanation(Model):
+    component: str
+    searches: list[Search]
+    unstaged: list[str]
+
+
+DIFF = Endpoint("components/diff", DiffRequest, Diff, Effect.READ)
+EXPLAIN = Endpoint("components/explain", ExplainRequest, Explanation, Effect.READ)

@@ -1,0 +1,195 @@
+"""Landing: one plan, the gates on it, and the history that it leaves."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
+
+from remits_cli import Effect, Endpoint, Model, RemitsError
+from remits_cli.fields import Id, Label
+from remits_components.codes import ComponentCode
+from remits_components.contract import Commit, ComponentRef, Files, Problem, RepoPath
+
+
+class Gate(StrEnum):
+    WRONG_ACCOUNT = "wrong_account"
+    WRONG_ORIGIN = "wrong_origin"
+    FEATURE_BRANCH = "feature_branch_landing"
+    SHARED_WORKTREE = "shared_branch_worktrees"
+    BEHIND_REMOTE = "behind_remote"
+    TOMBSTONES_ON_TRUNK = "force_tombstones_on_trunk"
+    GIT_UNANSWERED = "git_unanswered"
+    BEHIND_TRUNK = "behind_trunk"
+    CHANGED_ONLY = "changed_only"
+    FAIL_ON_ERRORS = "fail_on_errors"
+    FAIL_ON_REMOVED = "fail_on_removed"
+    TRUNK_CONFIRMATION = "trunk_confirmation"
+    REMOVAL = "removal_not_approved"
+    OVERWRITE = "overwrite_not_approved"
+
+
+class Violation(Model):
+    gate: Gate
+    message: str
+    fix: str
+    components: list[str] = []
+    flags: list[str] = []
+    """What to add to the command line to approve it, where approval is the usual way on."""
+
+
+class ChangedSet(Model):
+    """The component files that the checkout changed, or why git could not say."""
+
+    paths: list[RepoPath] = []
+    problem: str | None = None
+
+
+class Gates(Model):
+    """What the caller asks to be checked, and what they approve."""
+
+    changed_only: ChangedSet | None = None
+    fail_on_errors: bool = False
+    fail_on_removed: bool = False
+    require_origin: bool = False
+    trunk_needs_yes: bool = False
+    yes: bool = False
+    expected_removed: list[Label] = []
+    expected_overwritten: list[Label] = []
+    force_tombstones: bool = False
+    create_variant_branch: bool = False
+
+
+class Rehearsal(Model):
+    """Files that are not pushed yet, to be planned and gated as the real landing will be."""
+
+    files: Files
+    trunk_base: Commit | None
+
+
+class Rollback(Model):
+    to: Id | None = None
+
+
+class SyncRequest(Model):
+    gates: Gates = Gates()
+    origin: RepoPath | None = None
+    """The checkout's `origin`: empty if it has none, None if there is no checkout."""
+    expected_commit: Commit | None = None
+    expected_revision: int | None = None
+    push: bool = True
+    summary: bool = False
+    rehearsal: Rehearsal | None = None
+    rollback: Rollback | None = None
+
+
+class Change(ComponentRef):
+    fields: list[str] = []
+    previous_name: str | None = None
+    previous_path: str | None = None
+    overwrites: bool = False
+    """It replaces an edit that git never had."""
+    reason: str | None = None
+
+
+class Buckets(Model):
+    added: list[Change] = []
+    updated: list[Change] = []
+    renamed: list[Change] = []
+    removed: list[Change] = []
+    skipped: list[Change] = []
+    unchanged: list[Change] = []
+
+    def writes(self) -> list[tuple[str, Change]]:
+        return [
+            (bucket, change)
+            for bucket in ("added", "updated", "renamed", "removed")
+            for change in getattr(self, bucket)
+        ]
+
+
+class RepositoryCheck(Model):
+    matches: bool
+    origin: str
+    repository: str
+
+
+class SyncResult(Buckets):
+    branch: str
+    trunk: bool
+    dry_run: bool
+    commit: str | None
+    """The remote's tip when the plan was made."""
+    base_revision: int
+    counts: dict[str, int]
+    errors: list[Problem]
+    gate_violations: list[Violation] = []
+    refusal: Gate | None = None
+    repository_check: RepositoryCheck | None
+    synced: bool = False
+    post_sync_sha: str | None = None
+    revision: int | None = None
+    receipt_id: str | None = None
+
+
+class Phase(StrEnum):
+    STAGE = "stage"
+    GIT = "git"
+    SYNC = "sync"
+    PULL = "pull"
+    COMPLETE = "complete"
+
+
+class CommitOutcome(Model):
+    """How far `components commit` came."""
+
+    phase: Phase = Phase.STAGE
+    branch: str
+    git_committed: bool = False
+    pushed: bool = False
+    pushed_sha: str | None = None
+    synced: bool = False
+    post_sync_sha: str | None = None
+    pulled: bool = False
+    sync: SyncResult | None = None
+    left_untracked: list[str] = []
+    shared_branch_worktrees: list[str] = []
+    gate_violations: list[Violation] = []
+    refusal: Gate | None = None
+    error: str | None = None
+    next_step: str | None = None
+
+
+def refuse(result: SyncResult | CommitOutcome, *violations: Violation) -> RemitsError:
+    return ComponentCode.GATE_REFUSED(
+        "\n".join(each.message for each in violations),
+        fix=" ".join(each.fix for each in violations),
+        result=result.model_copy(update={"gate_violations": list(violations), "refusal": violations[0].gate}),
+    )
+
+
+class HistoryRequest(Model):
+    limit: Annotated[int, Field(gt=0, le=1000)] = 20
+    all_branches: bool = False
+
+
+class RevisionView(Model):
+    revision: int
+    branch: str
+    kind: str
+    commit: str | None
+    message: str
+    changes: list[str]
+    user: str
+    created_at: datetime
+
+
+class History(Model):
+    revisions: list[RevisionView]
+    total: int
+    truncated: bool
+
+
+PLAN = Endpoint("components/plan", SyncRequest, SyncResult, Effect.DRY_RUN)
+SYNC = Endpoint("components/sync", SyncRequest, SyncResult, Effect.PROD_WRITE)
+HISTORY = Endpoint("components/history", HistoryRequest, History, Effect.READ)

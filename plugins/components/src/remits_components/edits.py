@@ -1,0 +1,91 @@
+"""Sends a checkout's changes with a request: digests first, and text only where the platform asks for it."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from remits_cli import App, DataMode, RemitsError
+from remits_components.codes import ComponentCode
+from remits_components.contract import BASELINE, Baseline, Changes, Files, RunSource
+from remits_components.layout import digest
+from remits_components.worktree import Difference, Worktree
+
+CACHE = "baseline.json"
+ATTEMPTS = 4
+
+T = TypeVar("T")
+
+
+class Edits:
+    """How a checkout differs from its merge base with the last synced commit."""
+
+    def __init__(self, worktree: Worktree, baseline: Baseline) -> None:
+        self.worktree, self._baseline = worktree, baseline
+        self._base = worktree.merge_base(baseline.history)
+
+    @property
+    def behind(self) -> bool:
+        return self._base not in (None, self._baseline.commit)
+
+    def difference(self) -> Difference:
+        return self.worktree.since(self._base, also=self._baseline.unsynced)
+
+    def send(self, request: Callable[[Changes], T], difference: Difference | None = None) -> T:
+        changed, deleted = difference or self.difference()
+        facts = Changes(deleted=deleted, baseline=self._baseline.commit, behind=self.behind)
+        return send_files(self.worktree.read(changed), lambda files: request(facts.model_copy(update={"files": files})))
+
+
+def send_files(texts: Mapping[str, str], request: Callable[[Files], T]) -> T:
+    digests = {path: digest(text) for path, text in texts.items()}
+    try:
+        return request(Files(digests=digests))
+    except RemitsError as error:
+        if not ComponentCode.CONTENT_MISSING.matches(error) or not isinstance(error.result, list):
+            raise
+        by_digest = {each: texts[path] for path, each in digests.items()}
+        return request(Files(digests=digests, texts=[by_digest[each] for each in error.result]))
+
+
+def with_edits(app: App, use: Callable[[Edits], T]) -> T:
+    """Work from the remembered baseline, which saves a request, and again if the platform says it has moved."""
+    checkout = app.require_checkout()
+    worktree, baseline = Worktree(checkout, app.warn), None
+    with suppress(ValidationError, RemitsError):
+        baseline = Baseline.model_validate_json(checkout.state.read_text(CACHE) or "")
+    for _ in range(ATTEMPTS - 1):
+        try:
+            return use(Edits(worktree, baseline or _fetch_baseline(app)))
+        except RemitsError as error:
+            if not ComponentCode.BASELINE_MOVED.matches(error):
+                raise
+            baseline = None
+    return use(Edits(worktree, _fetch_baseline(app)))
+
+
+def in_own_checkout(app: App) -> bool:
+    """Whether there is a checkout, and its files belong to the world's account."""
+    return bool(app.checkout and app.checkout.info["accountId"] == app.claim.repo_account_id)
+
+
+def with_changes(app: App, request: Callable[[Changes | None], T]) -> T:
+    """Make a request with the checkout's edits, or without where there is no checkout of the account."""
+    return with_edits(app, lambda edits: edits.send(request)) if in_own_checkout(app) else request(None)
+
+
+def with_run_source(app: App, request: Callable[[RunSource | None], T], *, no_stage: bool) -> T:
+    """Make a request that runs components. In the plain case it stages the edits first; otherwise it names them."""
+    if app.checkout and not in_own_checkout(app):
+        app.warn(f"This checkout is account {app.checkout.info['accountId']}'s, so none of its files were staged.")
+    elsewhere = app.options.get("branch") or app.options.get("variant_branch")
+    stage = not (no_stage or elsewhere or app.claim.data_mode is DataMode.PROD)
+    return with_changes(app, lambda changes: request(RunSource(changes=changes, stage=stage) if changes else None))
+
+
+def _fetch_baseline(app: App) -> Baseline:
+    baseline = app.client.call(BASELINE, None)
+    with suppress(RemitsError):
+        app.require_checkout().state.write_text(CACHE, baseline.model_dump_json())
+    return baseline

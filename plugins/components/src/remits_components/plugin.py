@@ -1,0 +1,9 @@
+from collections.abc import Iterator
+
+from remits_cli import Command, hookimpl
+
+
+@hookimpl
+def remits_commands() -> Iterator[Command]:
+    yield Command("components", "Stage, inspect and land components.", "remits_components.commands:components")
+    yield Command("workspace", "Show or name this checkout's lane.", "remits_components.commands.workspace:workspace")

@@ -1,0 +1,1 @@
+"""Stores components, resolves them through lanes and variants, and lands them from git."""

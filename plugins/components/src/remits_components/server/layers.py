@@ -1,0 +1,60 @@
+"""The rule of shadowing, on plain values."""
+
+from collections.abc import Iterable, Mapping
+
+from remits_cli import Model
+from remits_components.contract import Layer, Resolution
+from remits_components.server.definitions import Definition
+
+
+class Held(Model):
+    """A component, or a tombstone over one, in one layer of one account."""
+
+    account_id: int
+    layer: Layer
+    definition: Definition
+    tombstone: bool = False
+    version: int = 0
+    in_git: bool = True
+    auxiliary: bool = False
+    trunk_hash: str | None = None
+
+    @property
+    def content(self) -> str | None:
+        """Equal where a run would meet the same thing."""
+        return None if self.tombstone else self.definition.hash
+
+    @property
+    def resolution(self) -> Resolution:
+        signature = f"cli:{self.definition.hash}" if self.layer is Layer.LANE else f"version:{self.version}"
+        ref = dict(self.definition.ref)
+        return Resolution(
+            **ref, account_id=self.account_id, layer=self.layer, signature=signature, hash=self.definition.hash
+        )
+
+
+Holding = Mapping[str, Held]
+"""One layer, by component key."""
+
+
+def content_of(held: Held | None) -> str | None:
+    return held.content if held else None
+
+
+def visible(layers: Iterable[Holding]) -> dict[str, Held]:
+    """What shows through one account's layers, topmost first, by name key. Tombstones are among them.
+
+    A layer hides what lies below it under the same key, so a rename hides the old name, and under the same name.
+    """
+    hidden: set[str] = set()
+    shown: dict[str, Held] = {}
+    for layer in layers:
+        for key, held in sorted(layer.items(), key=lambda item: item[1].tombstone):
+            if key not in hidden:
+                shown.setdefault(held.definition.name_key, held)
+        hidden.update(layer)
+    return shown
+
+
+def live(holding: Holding) -> dict[str, Definition]:
+    return {held.definition.key: held.definition for held in holding.values() if not held.tombstone}

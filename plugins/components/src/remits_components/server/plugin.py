@@ -1,0 +1,33 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+from remits_components.server import inspection_routes, lane_routes, sync_routes, variant_routes
+from remits_components.server.branches import component_branch
+from remits_components.server.hooks import Hooks
+from remits_components.server.lanes import lane_id
+from remits_platform.server.calls import Call
+from remits_platform.server.database import Transaction
+from remits_platform.server.hooks import Migrations, hookimpl
+from remits_platform.server.routing import Routes
+
+
+@hookimpl
+def remits_hookspecs() -> object:
+    return Hooks
+
+
+@hookimpl
+def remits_routes() -> Iterator[Routes]:
+    yield from (lane_routes.routes, sync_routes.routes, variant_routes.routes, inspection_routes.routes)
+
+
+@hookimpl
+def remits_migrations() -> Iterator[Migrations]:
+    yield Migrations("components", Path(__file__).with_name("migrations"))
+
+
+@hookimpl
+def remits_world_facts(db: Transaction, call: Call) -> Iterator[tuple[str, object]]:
+    if call.claim.repo_account_id is not None:
+        yield "laneId", lane_id(call)
+        yield "componentBranch", component_branch(db, call.claim)

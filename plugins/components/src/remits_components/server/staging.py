@@ -1,0 +1,181 @@
+"""Puts a checkout's changes in its lane."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from remits_cli.text import count, some
+from remits_components.codes import ComponentCode
+from remits_components.contract import Changes, Layer, Staged, StageMode, StageRequest
+from remits_components.layout import by_stem, signature
+from remits_components.server.branches import branches_in, head_of, own_branch
+from remits_components.server.definitions import Definition
+from remits_components.server.intake import digests_in, refuse_same_names, split_known, take_in, texts_for, tree_of
+from remits_components.server.lanes import LaneContents, lane_id, open_lane
+from remits_components.server.layers import Held, Holding, content_of, live
+from remits_components.server.ledger import committed, flattened
+from remits_platform.server import blobs
+from remits_platform.server.calls import Call
+from remits_platform.server.database import Transaction
+
+BEHIND = (
+    "This checkout is behind the last synced commit. Files that you have not edited resolve as they landed; "
+    "`git pull` or merge trunk to catch up."
+)
+
+
+class Restaging(NamedTuple):
+    put: dict[str, Held]
+    drop: set[str]
+    retained: set[str]
+    """Entries that stay although the request did not bring them, and that differ from committed source."""
+
+
+def reconcile(mode: StageMode, incoming: Holding, lane: Holding, own: Collection[str], beneath: Holding) -> Restaging:
+    """What each mode does to a lane. `own` are the entries that this checkout staged."""
+
+    def redundant(key: str, held: Held) -> bool:
+        return held.content == content_of(beneath.get(key))
+
+    others = lane.keys() - incoming.keys()
+    shadowing = {key for key in others if not redundant(key, lane[key])}
+    drop = {StageMode.MERGE: set(), StageMode.EDITS: shadowing & set(own)}.get(mode, others)
+    put = {
+        key: held
+        for key, held in incoming.items()
+        if (
+            held != lane[key] or key not in own
+            if key in lane
+            else mode is not StageMode.EDITS or not redundant(key, held)
+        )
+    }
+    return Restaging(put, drop, (others if mode is StageMode.MERGE else shadowing) - drop)
+
+
+def stage(call: Call, request: StageRequest) -> tuple[Staged, LaneContents]:
+    changes, mode = request.changes, request.mode
+    definitions = checked_definitions(call, changes)
+    lane = open_lane(call)
+    require_baseline(call.db, call, changes)
+    blobs.put(call.db, call.account_id, (text.encode() for text in changes.files.texts))
+    deleted = {stem.key for stem in by_stem(changes.deleted)} - definitions.keys()
+    beneath = committed_beneath(
+        call.db, call, {*definitions, *deleted, *lane.held, *(each.name_key for each in definitions.values())}
+    )
+    incoming = as_staged(call.account_id, definitions, deleted, beneath)
+    # Behind trunk, a `new_` file may be one that has since been given its id. It shadows that one by name.
+    mine = [each for each in definitions.values() if each.id or not changes.behind]
+    refuse_same_names(
+        [*(each for key, each in live(beneath).items() if key not in incoming and key not in lane.held), *mine]
+    )
+
+    before = dict(lane.held)
+    if expired := lane.expired - incoming.keys():
+        call.warnings.append(
+            f"The lane had expired, and no longer holds {some(before[key].definition.path for key in sorted(expired))}."
+        )
+        lane.drop(expired)
+    if mode is StageMode.WORKSET and not (incoming or changes.deleted or request.clear_if_empty):
+        mode = StageMode.MERGE
+        call.warnings.append("git reports no change, so the lane stays as it is. --empty-workset clear would empty it.")
+    plan = reconcile(mode, incoming, lane.held, lane.staged_by(call.claim.checkout_id), beneath)
+    lane.drop(plan.drop)
+    lane.put(call, ((held, content_of(beneath.get(key))) for key, held in plan.put.items()))
+    lane.renew(call)
+    refuse_same_names(live(lane.held).values())
+    _warn(call, request, [before[key].definition.path for key in sorted(plan.retained)])
+
+    changed = [held for key, held in plan.put.items() if held != before.get(key)]
+    provenance = {
+        "mode": request.mode,
+        "changed": {held.definition.key: held.content for held in changed},
+        "dropped": sorted(plan.drop),
+    }
+    staged = Staged(
+        mode=request.mode,
+        lane_id=lane.id,
+        workset=len(incoming) if mode is StageMode.EDITS else request.workset,
+        submitted=len(incoming),
+        overlay=len(lane.held),
+        uploaded_files=len(changes.files.texts),
+        updated=[held.definition.ref for held in changed if not held.tombstone],
+        deleted=[held.definition.ref for held in changed if held.tombstone],
+        dropped=[before[key].definition.ref for key in sorted(plan.drop)],
+        retained=len(plan.retained),
+        expires_at=lane.lane.expires_at if lane.lane else None,
+        receipt_id=call.receipt("stage", provenance),
+    )
+    return staged, lane
+
+
+def checked_definitions(call: Call, changes: Changes) -> dict[str, Definition]:
+    """Parse and check what is new. No write transaction is open meanwhile."""
+    tree = tree_of(changes.files.digests)
+    if not tree:
+        return {}
+    with call.platform.database.read() as db:
+        require_baseline(db, call, changes)
+        staged = LaneContents(db, call.account_id, lane_id(call)).held
+        known = [*live(committed_beneath(db, call, [stem.key for stem in tree])).values(), *live(staged).values()]
+        same, fresh = split_known(tree, known)
+        texts = texts_for(db, call.account_id, changes.files, digests_in(fresh))
+    return take_in(call.platform, same, fresh, texts).require_valid()
+
+
+def as_staged(
+    account_id: int, definitions: Mapping[str, Definition], deleted: Collection[str], beneath: Holding
+) -> dict[str, Held]:
+    tombstones = {key: each for key, each in live(beneath).items() if key in deleted}
+    return {
+        key: Held(account_id=account_id, layer=Layer.LANE, definition=each, tombstone=key in tombstones)
+        for key, each in (tombstones | dict(definitions)).items()
+    }
+
+
+def unstaged_files(call: Call, changes: Changes, lane: LaneContents) -> list[str]:
+    """Where the checkout differs from what a run would meet."""
+    require_baseline(call.db, call, changes)
+    local: dict[str, tuple[str, str | None]] = {
+        stem.key: (paths[0], None) for stem, paths in by_stem(changes.deleted).items()
+    }
+    local |= {
+        stem.key: (next(iter(files)), signature(stem, files)) for stem, files in tree_of(changes.files.digests).items()
+    }
+    beneath = committed_beneath(call.db, call, {*local, *lane.held})
+    # A file that was changed back is no edit any more, but its entry would still run.
+    reverted = {
+        key: (lane.held[key].definition.path, content_of(beneath.get(key)))
+        for key in lane.staged_by(call.claim.checkout_id)
+    }
+    running = beneath | lane.held
+    if changes.behind:
+        call.warnings.append(BEHIND)
+    return sorted(
+        path for key, (path, content) in (reverted | local).items() if content != content_of(running.get(key))
+    )
+
+
+def committed_beneath(db: Transaction, call: Call, about: Collection[str] | None) -> dict[str, Held]:
+    """What the lane's account resolves without the lane."""
+    if about is not None and not about:
+        return {}
+    return flattened(committed(db, call.account_id, branches_in(db, call.claim)[call.account_id], about=about))
+
+
+def require_baseline(db: Transaction, call: Call, changes: Changes) -> None:
+    head = head_of(db, call.account_id, own_branch(db, call.account_id, call.claim.git_branch))
+    if changes.baseline != (head.commit if head else None):
+        raise ComponentCode.BASELINE_MOVED(
+            "The branch was synced while the edits were being worked out.", fix="Run it again."
+        )
+
+
+def _warn(call: Call, request: StageRequest, retained: list[str]) -> None:
+    if request.changes.behind:
+        call.warnings.append(BEHIND)
+    if retained and request.mode is StageMode.EDITS:
+        call.warnings.append(f"Staged in this lane by others, and left to run: {some(retained)}.")
+    elif retained and request.mode is StageMode.MERGE:
+        entries = count(len(retained), "earlier entry", "earlier entries")
+        call.warnings.append(
+            f"Retained {entries}, which a run still resolves: {some(retained)}. --workset would drop them."
+        )

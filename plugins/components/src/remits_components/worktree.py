@@ -1,0 +1,163 @@
+"""Reads components from a checkout, and asks git which of them differ from a commit."""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from remits_cli.checkout import Checkout
+from remits_cli.codes import Code
+from remits_cli.text import some
+from remits_components.codes import ComponentCode
+from remits_components.history import merge_base
+from remits_components.layout import (
+    FOLDER,
+    MAX_FILE_BYTES,
+    README,
+    Stem,
+    by_stem,
+    is_stray,
+    normalize,
+    refuse_duplicates,
+)
+
+_UNMERGED = frozenset({"DD", "AU", "UD", "UA", "DU", "AA", "UU"})
+
+
+class Difference(NamedTuple):
+    changed: set[Stem]
+    deleted: list[str]
+    """The files of components that are gone altogether."""
+
+    @property
+    def size(self) -> int:
+        return len({stem.key for stem in (*self.changed, *by_stem(self.deleted))})
+
+
+class Worktree:
+    """One reading of the files, so that what is hashed is what is sent."""
+
+    def __init__(self, checkout: Checkout, warn: Callable[[str], None]) -> None:
+        self._root, self._git, self._git_root, self._warn = checkout.root, checkout.git, checkout.git_root, warn
+        self._texts: dict[str, str] = {}
+        self._listings: dict[str, dict[str, bool]] = {}
+
+    @cached_property
+    def head(self) -> str | None:
+        return self._git.commit("HEAD") if self._git_root else None
+
+    def merge_base(self, history: Sequence[str]) -> str | None:
+        return merge_base(self._git, self.head, history)
+
+    def everything(self) -> set[Stem]:
+        top = self._list(FOLDER)
+        paths = [README] if os.path.lexists(self._root / README) else []
+        for path in top:
+            paths += self._list(path) if (self._root / path).is_dir() else [path]
+        return set(self._components([*paths, *([FOLDER] if (self._root / FOLDER).is_symlink() else [])]))
+
+    def since(self, commit: str | None, also: Collection[str] = ()) -> Difference:
+        """What differs from a commit, committed or not. With no commit, everything does."""
+        suspects = set(self._uncommitted) if self._git_root else set()
+        if commit is None:
+            return Difference(self.everything(), [])
+        if commit != self.head:
+            suspects.update(
+                self._git.records(
+                    "diff-tree", "-r", "-z", "--name-only", "--relative", commit, "HEAD", "--", FOLDER, README
+                )
+            )
+        paths = [path for files in self._components(suspects).values() for path in files]
+        earlier = self._git.contents([f"{commit}:./{path}" for path in paths])
+        different = [path for path, before in zip(paths, earlier, strict=True) if not self._same(path, before)]
+        stems = by_stem([*different, *(path for path in also if os.path.isfile(self._root / path))])
+        present = self._files_of(stems)
+        return Difference(set(present), [path for stem in stems.keys() - present.keys() for path in stems[stem]])
+
+    def uncommitted(self) -> Difference:
+        if self._git_root is None:
+            raise Code.GIT_FAILED(
+                f"{self._root} is not in a git repository, so git cannot say what changed.",
+                fix="Stage everything with `components stage`, or run `git init`.",
+            )
+        return self.since(self.head)
+
+    def read(self, stems: Collection[Stem]) -> dict[str, str]:
+        """The text of every file of these components."""
+        return {path: self._text(path) for paths in self._files_of(stems).values() for path in paths}
+
+    @cached_property
+    def _uncommitted(self) -> list[str]:
+        # Ignored files count: what is on disk is what the user expects to run.
+        flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
+        records = self._git.records("status", *flags, "--", FOLDER, README)
+        assert self._git_root
+        prefix = "" if self._git_root == self._root else f"{self._root.relative_to(self._git_root).as_posix()}/"
+        if unmerged := [record[3:] for record in records if record[:2] in _UNMERGED]:
+            raise ComponentCode.MERGE_CONFLICT(
+                f"A merge is unresolved in {some(unmerged)}.",
+                fix="Resolve each file and `git add` it, or abort the merge.",
+            )
+        return [record[3:].removeprefix(prefix) for record in records]
+
+    def _components(self, paths: Collection[str]) -> dict[Stem, list[str]]:
+        """Group the paths, and name those that are left out."""
+        links = {path for path in paths if self._is_link(path)}
+        if links:
+            self._warn(f"Symbolic links are not uploaded: {some(sorted(links))}.")
+        if strays := [
+            path for path in paths if is_stray(path) and path not in links and os.path.lexists(self._root / path)
+        ]:
+            self._warn(f"Left out, since not named new_Name or ID_Name in a family's folder: {some(sorted(strays))}.")
+        linked = by_stem(links)
+        return {stem: files for stem, files in by_stem(paths).items() if stem not in linked}
+
+    def _files_of(self, stems: Collection[Stem]) -> dict[Stem, list[str]]:
+        """The files on disk of each component that has any. Refuses if a neighbour claims the same id."""
+        prefixes = {stem.path.partition("_")[0] + "_" for stem in stems}
+        neighbours = by_stem(
+            path
+            for folder in {os.path.dirname(stem.path) for stem in stems}
+            for path, is_link in self._list(folder).items()
+            if not is_link and (path == README or path.partition("_")[0] + "_" in prefixes)
+        )
+        refuse_duplicates((stem.key, paths[0]) for stem, paths in neighbours.items())
+        return {stem: paths for stem, paths in neighbours.items() if stem in stems}
+
+    def _list(self, folder: str) -> dict[str, bool]:
+        """Each path in the folder, and whether it is a link."""
+        if folder not in self._listings:
+            self._listings[folder] = {}
+            if (self._root / folder).resolve() != self._root / folder:
+                self._warn(f"Symbolic links are not uploaded: {folder}.")
+            else:
+                with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self._root / folder) as entries:
+                    self._listings[folder] = {
+                        f"{folder}/{each.name}".lstrip("/"): each.is_symlink() for each in entries
+                    }
+        return self._listings[folder]
+
+    def _is_link(self, path: str) -> bool:
+        folder = os.path.dirname(path)
+        if path in self._list(folder):
+            return self._list(folder)[path]
+        return (self._root / folder).resolve() != self._root / folder
+
+    def _same(self, path: str, before: bytes | None) -> bool:
+        if before is None or not os.path.isfile(self._root / path):
+            return before is None and not os.path.isfile(self._root / path)
+        with suppress(ValueError):
+            return normalize(before) == self._text(path)
+        return False
+
+    def _text(self, path: str) -> str:
+        if path not in self._texts:
+            try:
+                with open(f"{self._root}/{path}", "rb", buffering=0) as file:
+                    self._texts[path] = normalize(file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES) + 1))
+            except (OSError, ValueError) as error:
+                raise ComponentCode.SOURCE_INVALID(
+                    f"{path} cannot be staged: {error}.", fix="Mend or remove the file."
+                ) from error
+        return self._texts[path]
