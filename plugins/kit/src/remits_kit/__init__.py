@@ -1,0 +1,1 @@
+"""For plugin authors: the pytest fixtures that remits-cli is itself tested with."""

@@ -1,0 +1,120 @@
+"""The Python runner. It obeys the platform over two pipes, one JSON object a line, and knows nothing else of it.
+
+The platform sends `{"op": "run" | "collect" | "case", …}` and gets `{"value": …}` or `{"failure": …}` back. Meanwhile
+the worker may send `{"call": …, "arguments": …}`, which is answered in the same way, after any nested ops.
+"""
+
+from __future__ import annotations
+
+import _thread
+import ast
+import json
+import os
+import sys
+from types import CoroutineType, GeneratorType, ModuleType
+
+from remits import _cases
+from remits._asserts import RECORDER, FailedAssertion, Recorder, rewrite
+from remits._context import Context
+from remits._errors import ComponentError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Message = dict[str, Any]
+
+
+class Worker:
+    def __init__(self, orders: int, answers: int) -> None:
+        self._orders, self._answers = os.fdopen(orders, "rb"), os.fdopen(answers, "wb")
+        self._modules: dict[str, ModuleType] = {}
+        self._paths: set[str] = set()
+        self._main_thread = _thread.get_ident()
+
+    def serve(self) -> Message:
+        """Carry out ops, and return the first message that is none: the answer to our own call."""
+        while "op" in (message := json.loads(self._orders.readline())):
+            try:
+                answer = _encode({"value": self._carry_out(message)})
+            except BaseException as error:
+                answer = _encode({"failure": self._failure(error)}, errors="replace")
+            self._send(answer)
+        return dict(message)
+
+    def ask(self, call: str, arguments: Message) -> Any:
+        if _thread.get_ident() != self._main_thread:
+            raise RuntimeError("the context can only be used from the thread that it was given to")
+        self._send(_encode({"call": call, "arguments": arguments}))
+        answer = self.serve()
+        if "failure" in answer:
+            raise ComponentError(answer["failure"])
+        return answer["value"]
+
+    def _carry_out(self, order: Message) -> object:
+        module, context = self._module(order), Context(self.ask, order.get("input"))
+        if order["op"] == "collect":
+            return [name for name, _ in _cases.declared]
+        function = dict(_cases.declared)[order["name"]] if order["op"] == "case" else getattr(module, "run", None)
+        if not callable(function):
+            raise TypeError(f"{order['path']} has no function run(ctx)")
+        value = function(context)
+        if isinstance(value, CoroutineType | GeneratorType):
+            value.close()
+            raise TypeError("an async function or a generator would never run; write a plain function")
+        return None if order["op"] == "case" else value
+
+    def _module(self, order: Message) -> ModuleType:
+        """A component's top level runs once per worker."""
+        if order["module"] not in self._modules:
+            source, path = order["source"], order["path"]
+            self._paths.add(path)
+            module = sys.modules[order["module"]] = ModuleType(order["module"])
+            vars(module)[RECORDER] = lambda: Recorder(source)
+            exec(compile(rewrite(ast.parse(source, path)), path, "exec", dont_inherit=True), vars(module))  # noqa: S102
+            self._modules[order["module"]] = module
+        return self._modules[order["module"]]
+
+    def _failure(self, error: BaseException) -> Message:
+        trace, frame = [], error.__traceback__
+        while frame:
+            if frame.tb_frame.f_code.co_filename in self._paths:
+                trace.append({"path": frame.tb_frame.f_code.co_filename, "line": frame.tb_lineno})
+            frame = frame.tb_next
+        if isinstance(error, ComponentError):
+            return error.failure | {"trace": [*trace, *error.failure["trace"]][-20:]}
+        failure: Message = {"type": type(error).__name__, "message": str(error)[:2000], "trace": trace[-20:]}
+        if isinstance(error, SystemExit):
+            failure["message"] = f"the component tried to exit the process, with {error.code!r}"
+        if isinstance(error, FailedAssertion):
+            failure |= {"type": "AssertionError", "expression": error.expression, "values": error.values}
+        return failure
+
+    def _send(self, line: bytes) -> None:
+        self._answers.write(line)
+        self._answers.flush()
+
+
+def _encode(message: Message, errors: str = "strict") -> bytes:
+    return json.dumps(message, ensure_ascii=False, allow_nan=False, default=_plain).encode(errors=errors) + b"\n"
+
+
+def _plain(value: Any) -> object:
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    raise TypeError(f"a {type(value).__name__} cannot be passed on; use text, numbers, dates, lists and dicts")
+
+
+def _leave_with_platform(lifeline: int) -> None:
+    os.read(lifeline, 1)
+    os._exit(1)
+
+
+def main(orders: int, answers: int, lifeline: int, memory: int) -> None:
+    import resource
+
+    _thread.start_new_thread(_leave_with_platform, (lifeline,))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+    Worker(orders, answers).serve()

@@ -1,0 +1,1 @@
+"""Runs components in worker processes, and keeps their documents."""

@@ -1,0 +1,16 @@
+"""The error codes of the runtime. A component sees most of them as the `type` of a `ComponentError`."""
+
+from remits_cli import ErrorCode, Exit
+
+
+class RuntimeCode(ErrorCode):
+    UNCONFINED = Exit.NOT_ALLOWED, "The platform cannot confine component code, so only its owner may run any."
+    NO_RUNNER = Exit.FAILED, "The platform cannot run the component's language."
+    BAD_CALL = Exit.FAILED, "A call on the context is unknown, or its arguments are wrong."
+    TOO_DEEP = Exit.FAILED, "Components call each other too deeply."
+    SCHEMA_VIOLATION = Exit.FAILED, "The document does not fit the collection's Schema."
+    DOCUMENT_NOT_FOUND = Exit.FAILED, "The collection has no document with this id."
+    DOCUMENT_TOO_LARGE = Exit.FAILED, "The document is larger or deeper than the limit."
+    TIME_LIMIT = Exit.FAILED, "The component ran for too long."
+    OUTPUT_LIMIT = Exit.FAILED, "The component printed or passed on too much."
+    WORKER_DIED = Exit.FAILED, "The component ended or broke its process."

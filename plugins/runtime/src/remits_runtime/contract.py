@@ -1,0 +1,11 @@
+from types import NoneType
+
+from remits_cli import Effect, Endpoint, Model
+
+
+class Workers(Model):
+    languages: list[str]
+    confined: bool
+
+
+WORKERS = Endpoint("runtime/workers", NoneType, Workers, Effect.READ)

@@ -1,0 +1,14 @@
+from remits_cli import App, Finding, Health
+from remits_runtime.contract import WORKERS
+
+
+def workers(app: App) -> Finding:
+    found = app.client.call(WORKERS, None)
+    runs = f"runs {', '.join(found.languages)}"
+    if found.confined:
+        return Finding(health=Health.OK, summary=f"{runs}, confined by bubblewrap")
+    return Finding(
+        health=Health.WARN,
+        summary=f"{runs}, not confined: components have the rights of the platform's owner",
+        fix="On Linux, install bubblewrap, then run `remits-cli platform stop`.",
+    )

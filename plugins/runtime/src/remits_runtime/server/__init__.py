@@ -1,0 +1,1 @@
+"""The meaning of the component language, written once for every runner."""

@@ -1,0 +1,23 @@
+"""Confines a worker with bubblewrap: no network, no other process, and of the disk only what runs it."""
+
+import subprocess
+from collections.abc import Iterable
+from functools import cache
+
+SCRATCH_BYTES = 256 << 20
+_SYSTEM = ("/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives")
+
+
+def confined(argv: Iterable[str], reads: Iterable[str]) -> list[str]:
+    isolation = ["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]
+    scratch = ["--proc", "/proc", "--dev", "/dev", "--size", str(SCRATCH_BYTES), "--tmpfs", "/tmp", "--chdir", "/tmp"]  # noqa: S108
+    visible = [word for path in dict.fromkeys((*_SYSTEM, *reads)) for word in ("--ro-bind-try", path, path)]
+    return ["bwrap", *isolation, *scratch, *visible, "--remount-ro", "/", "--", *argv]
+
+
+@cache
+def can_confine() -> bool:
+    try:
+        return subprocess.run(confined(["/bin/true"], ()), capture_output=True, timeout=10, check=False).returncode == 0
+    except (OSError, subprocess.TimeoutExpired):
+        return False

@@ -1,0 +1,63 @@
+"""The calls on a component's context that concern the run itself."""
+
+import json
+from typing import Any
+
+from remits_cli import Effect, Model
+from remits_cli.text import clip
+from remits_components.codes import ComponentCode
+from remits_components.layout import Family
+from remits_runtime.server.hooks import ContextCall
+from remits_runtime.server.runs import Run
+
+MOST_LOG_LINES = 100
+MOST_REPORTED = 50
+LONGEST_VALUE = 2000
+
+
+class ActionCall(Model):
+    name: str
+    input: Any
+
+
+class LogLine(Model):
+    message: str
+    fields: dict[str, Any]
+
+
+class Report(Model):
+    values: dict[str, Any]
+
+
+def action(run: Run, call: ActionCall) -> object:
+    component = run.find(Family.ACTION, call.name)
+    if component is None:
+        raise ComponentCode.COMPONENT_NOT_FOUND(f"no action is called {call.name!r}")
+    return run.nested(component, "run", input=call.input)
+
+
+def log(run: Run, line: LogLine) -> None:
+    """Keeps the latest lines, which are nearest to a failure."""
+    logs, source = run.traces.logs, run.stack[-1].definition.name
+    logs.append({"source": source, "message": _bounded(run, line.message), "fields": _bounded(run, line.fields)})
+    del logs[:-MOST_LOG_LINES]
+
+
+def report(run: Run, call: Report) -> None:
+    kept = run.traces.report
+    for key, value in run.redactor.data(call.values).items():
+        if key in kept or len(kept) < MOST_REPORTED:
+            kept[clip(key, 200)] = _bounded(run, value)
+
+
+def _bounded(run: Run, value: object) -> Any:
+    safe = run.redactor.data(value)
+    text = safe if isinstance(safe, str) else json.dumps(safe)
+    return safe if len(text) <= LONGEST_VALUE else clip(text, LONGEST_VALUE)
+
+
+CALLS = (
+    ContextCall("action", ActionCall, Effect.READ, action),
+    ContextCall("log", LogLine, Effect.READ, log),
+    ContextCall("report", Report, Effect.READ, report),
+)

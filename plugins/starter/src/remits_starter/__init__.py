@@ -1,0 +1,1 @@
+"""The sample account, and a tour of the loop on it."""

@@ -1,0 +1,115 @@
+"""Sets up accounts and their repositories, through the commands that a user would run."""
+
+import secrets
+import shutil
+from pathlib import Path
+from typing import Any
+
+from remits_cli import App, RemitsError
+from remits_cli.checkout import Checkout
+from remits_cli.git import Git
+from remits_starter.codes import StarterCode
+
+SAMPLE = Path(__file__).with_name("sample")
+TRUNK, VARIANT = "main", "reduced-tax"
+AUTHOR = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "remits-cli"), ("EMAIL", "remits-cli@localhost"))
+}
+
+
+class Setup:
+    def __init__(self, app: App, folder: Path, host: str) -> None:
+        self._app, self._folder, self._host = app, folder, host
+        # The user's hooks and signing are for their own commits.
+        plain = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_SYSTEM": "/dev/null"}
+        self._git = Git(folder, app.env).with_env(**AUTHOR, **plain)
+        self.base_url: str | None = None
+
+    def create(self, name: str, *, empty: bool) -> dict[str, Any]:
+        """A new account and repository. The sample also gets a parent, and two clients of which one has a variant."""
+        origin = self._app.home.prepare(f"remotes/{secrets.token_hex(6)}.git")
+        self._git.run("init", "--quiet", "--bare", f"--initial-branch={TRUNK}", str(origin))
+        account, family = self._account(name, "PRODUCT", "--repository", origin), {}
+        if not empty:
+            family["parent_account_id"] = parent = self._account(f"{name} Platform", "PLATFORM")
+            self._run("accounts", "link", account, "--parent", parent)
+            shutil.copytree(SAMPLE, self._folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+        self._git.run("init", "--quiet", f"--initial-branch={TRUNK}")
+        self._git.run("remote", "add", "origin", str(origin))
+        self._land(account, TRUNK, "Start the account")
+        self._git.run("remote", "set-head", "origin", TRUNK)
+        self._run("auth", "--account-id", account)
+        return (
+            {"account_id": account, "origin": str(origin)}
+            | family
+            | ({} if empty else self._add_clients(name, account))
+        )
+
+    def adopt(self, checkout: Checkout) -> dict[str, Any]:
+        """Give the platform the account that a repository names, and its pushed components. The remote is only read."""
+        account, kind = checkout.info["accountId"], str(checkout.info.get("type")).upper()
+        origin = checkout.git.optional("config", "--get", "remote.origin.url") if checkout.git_root else None
+        name = str(checkout.info.get("name") or checkout.root.name)
+        known = {each["accountId"]: each for each in self._run("accounts", "list")["accounts"]}
+        if account not in known:
+            self._account(
+                name,
+                kind if kind in ("PLATFORM", "CLIENT") else "PRODUCT",
+                "--id",
+                account,
+                *(["--repository", origin] if origin else []),
+            )
+        elif known[account]["name"] != name:
+            raise StarterCode.ACCOUNT_IN_USE(
+                f"On this platform account {account} is {known[account]['name']!r}, and this repository says {name!r}.",
+                fix="Give the repository a platform of its own, by setting REMITS_HOME to another folder.",
+            )
+        self._run("auth", "--account-id", account)
+        # From outside the checkout these are about trunk, whichever branch is checked out.
+        outside = Path(self._folder.anchor)
+        try:
+            if not self._run("components", "history", "--account-id", account, cwd=outside)["total"]:
+                self._run("components", "sync", "--account-id", account, "--no-push", cwd=outside)
+        except RemitsError as error:
+            self._app.warn(f"Nothing was synced, so runs stage what is in this checkout. {error.message}")
+        return {"account_id": account, "origin": origin and self._app.redactor.text(origin), "adopted": True}
+
+    def _add_clients(self, name: str, account: int) -> dict[str, Any]:
+        subscriber, sibling = (
+            self._account(f"{name} {client}", "CLIENT", "--parent", account) for client in ("North", "South")
+        )
+        self._git.run("switch", "--quiet", "--create", VARIANT)
+        for family, old, new in _REDUCED_TAX:
+            [file] = self._folder.glob(f"components/{family}.py")
+            file.write_text(file.read_text().replace(old, new))
+        self._land(account, VARIANT, "Charge reduced tax", "--create-variant-branch")
+        self._run("components", "branch", VARIANT, "--subscribe", subscriber, "--account-id", account)
+        self._git.run("switch", "--quiet", TRUNK)
+        return {"client_account_ids": [subscriber, sibling], "variant_branch": VARIANT}
+
+    def _land(self, account: int, branch: str, message: str, *flags: str) -> None:
+        self._git.run("add", "--all")
+        self._git.run("commit", "--quiet", "--allow-empty", "--message", message)
+        self._git.run("push", "--quiet", "--set-upstream", "origin", branch)
+        self._run(
+            "components", "sync", "--account-id", account, "--branch", branch, *flags, cwd=Path(self._folder.anchor)
+        )
+        self._git.run("pull", "--quiet", "--ff-only")
+
+    def _account(self, name: str, kind: str, *flags: object) -> int:
+        return int(self._run("accounts", "create", "--name", name, "--type", kind, *flags)["accountId"])
+
+    def _run(self, *argv: object, cwd: Path | None = None) -> Any:
+        envelope = self._app.invoke([*argv, "--base-url", self._host], cwd=cwd or self._folder)
+        self.base_url = envelope.world.get("baseUrl")
+        return envelope.unwrap()
+
+
+_REDUCED_TAX = (
+    ("actions/*_PostInvoice", "TAX_RATE = 0.2", "TAX_RATE = 0.1"),
+    ("tests/*_InvoiceTests", "== 120", "== 110"),
+    ("tests/*_InvoiceTests", "== 23.99", "== 21.99"),
+    ("tests/*_InvoiceTests", '"amount": 40', '"amount": 35'),
+)

@@ -1,0 +1,82 @@
+import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from remits_cli import App, Effect, Model, command
+from remits_cli.checkout import ACCOUNT_INFO, Checkout
+from remits_cli.options import BASE_URL
+from remits_cli.world import EMBEDDED, Source
+from remits_starter.accounts import Setup
+from remits_starter.codes import StarterCode
+
+
+class Initialized(Model):
+    account_id: int
+    directory: str
+    base_url: str | None
+    origin: str | None
+    adopted: bool = False
+    parent_account_id: int | None = None
+    client_account_ids: list[int] = []
+    variant_branch: str | None = None
+
+
+def render(result: Initialized) -> Iterator[str]:
+    verb = "Adopted" if result.adopted else "Created"
+    yield f"{verb} account {result.account_id} on {result.base_url}, in {result.directory}"
+    if result.client_account_ids:
+        subscriber, sibling = result.client_account_ids
+        yield f"Its clients are {subscriber}, which subscribes to the variant {result.variant_branch}, and {sibling}."
+    yield f"Go there with: cd {shlex.quote(result.directory)}"
+
+
+@command(effect=Effect.PROD_WRITE, local=True, world=[BASE_URL], render=render)
+@click.argument("directory", default=".")
+@click.option("--empty", is_flag=True, help="Only the account and its repository, without the sample.")
+def init(app: App, directory: str, empty: bool) -> Initialized:
+    """Make DIRECTORY the repository of a new account, with sample components synced and a session.
+
+    Its `origin` is a bare repository in the state folder. If DIRECTORY is an account repository already, the platform
+    adopts that account and its components, and nothing is written to its remote.
+    """
+    folder = (app.cwd / directory).resolve()
+    named = app.claim.sources.get("host") in (Source.FLAG, Source.ENVIRONMENT)
+    setup = Setup(app, folder, str(app.claim.host) if named else EMBEDDED)
+    if (folder / ACCOUNT_INFO).is_file():
+        facts = setup.adopt(Checkout(folder, app.env, app.warn))
+    elif folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise StarterCode.FOLDER_IN_USE(f"{folder} is not empty, and has no {ACCOUNT_INFO}.", fix="Name a new folder.")
+    else:
+        with _emptied_on_failure(folder):
+            facts = setup.create(folder.name[:100], empty=empty)
+    app.complete_world(
+        {"baseUrl": setup.base_url, "repoAccountId": facts["account_id"], "executionAccountId": facts["account_id"]}
+    )
+    if empty:
+        app.suggest("Then write a first Action", "components", "new", "action", "Say Hello")
+    else:
+        app.suggest("Then run its tests", "test", "run")
+    return Initialized(**facts, directory=str(folder), base_url=setup.base_url)
+
+
+@contextmanager
+def _emptied_on_failure(folder: Path) -> Iterator[None]:
+    """Leave the folder as empty as it was, so that the same command can be run again."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StarterCode.FOLDER_IN_USE(
+            f"Could not create {folder}: {error.strerror}.", fix="Name another folder."
+        ) from error
+    try:
+        yield
+    except BaseException:
+        for name in (".git", ".remits-cli", "components"):
+            shutil.rmtree(folder / name, ignore_errors=True)
+        for name in ("README.md", ACCOUNT_INFO):
+            (folder / name).unlink(missing_ok=True)
+        raise

@@ -1,0 +1,1 @@
+description: Adds tax, and stores the invoice as posted.

@@ -1,0 +1,1 @@
+description: Lowers an invoice's balance, and marks it paid at zero.

@@ -1,0 +1,1 @@
+"""Runs Test components, and says what their failures have in common."""

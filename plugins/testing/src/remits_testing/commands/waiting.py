@@ -1,0 +1,52 @@
+"""Waits for a run: on its events where they get through, else by asking."""
+
+import time
+from contextlib import suppress
+
+from remits_cli import App, NextAction, RemitsError
+from remits_cli.codes import Code
+from remits_testing.contract import RUN_STATUS, RunQuery, SuiteRun
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.02, 1.0
+
+
+def keep_waiting(run: SuiteRun) -> NextAction:
+    return NextAction.of("Wait for the verdict", "test", "status", "--task-id", run.task_id, "--wait")
+
+
+def wait_for(app: App, run: SuiteRun, *, watch: bool, seconds: float) -> SuiteRun:
+    """The finished run. Whatever ends the wait early says how to resume it."""
+    deadline, pause = time.monotonic() + seconds, FIRST_PAUSE
+    try:
+        # Events are asked for by world, so those of a run in another one cannot be followed from here.
+        if watch and (app.world.data_mode, app.world.repo_account_id) == (
+            app.claim.data_mode,
+            app.claim.repo_account_id,
+        ):
+            with suppress(RemitsError):
+                _follow(app, run, deadline)
+        while (run := app.client.call(RUN_STATUS, RunQuery(task_id=run.task_id))).status.pending:
+            if time.monotonic() >= deadline:
+                raise Code.TIMEOUT(
+                    f"It was still {run.status} after {seconds:g} seconds.", fix="It goes on without you."
+                )
+            time.sleep(min(pause := min(pause * 1.5, LONGEST_PAUSE), max(0, deadline - time.monotonic())))
+    except (RemitsError, KeyboardInterrupt) as cause:
+        error = cause if isinstance(cause, RemitsError) else Code.INTERRUPTED("The run goes on.")
+        message = f"Stopped waiting for task {run.task_id}. {error.message}"
+        raise RemitsError(
+            error.code, message, error.exit_code, fix=error.fix, result=run, next_actions=[keep_waiting(run)]
+        ) from cause
+    return run
+
+
+def _follow(app: App, run: SuiteRun, deadline: float) -> None:
+    done = failed = 0
+    with app.progress() as progress:
+        for event in app.client.events(f"task:{run.task_id}", until=deadline):
+            if event.kind == "finished":
+                return
+            for case in event.data["cases"]:
+                done, failed = done + 1, failed + (case["status"] == "failed")
+                app.emit("progress", taskId=run.task_id, done=done, total=event.data["total"], **case)
+            progress.show(done, event.data["total"], f"cases, {failed} failed ({run.task_id})")

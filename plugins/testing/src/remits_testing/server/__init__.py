@@ -1,0 +1,1 @@
+"""Launches suite runs, carries them out, and keeps their results."""

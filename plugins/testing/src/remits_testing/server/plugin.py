@@ -1,0 +1,36 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from remits_cli.fields import explain
+from remits_components.contract import Problem
+from remits_components.layout import SIDECAR, Family
+from remits_components.server.definitions import Definition
+from remits_platform.server.hooks import Migrations, TaskFamily, hookimpl
+from remits_platform.server.routing import Routes
+from remits_testing.server import routes, suites
+
+
+@hookimpl
+def remits_routes() -> Iterator[Routes]:
+    yield routes.routes
+
+
+@hookimpl
+def remits_migrations() -> Iterator[Migrations]:
+    yield Migrations("testing", Path(__file__).with_name("migrations"))
+
+
+@hookimpl
+def remits_tasks() -> Iterator[TaskFamily]:
+    yield TaskFamily(suites.FAMILY, suites.carry_out)
+
+
+@hookimpl
+def remits_source_checks(definition: Definition) -> Iterator[Problem]:
+    if definition.family is Family.TEST:
+        try:
+            suites.SuiteSettings.model_validate(definition.settings)
+        except ValidationError as error:
+            yield Problem(path=definition.files[SIDECAR].path, message=explain(error.errors()))
