@@ -1,5 +1,6 @@
 """Runs git as a program. A git that cannot answer is an error, never an empty answer."""
 
+import copy
 import os
 import subprocess
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -23,8 +24,8 @@ class Git:
         self._env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 
     def with_env(self, **variables: str) -> "Git":
-        other = Git(self.folder, self._env)
-        other._env |= variables
+        other = copy.copy(self)
+        other._env = self._env | variables
         return other
 
     def run(self, *args: str, stdin: bytes = b"", accept: Collection[int] = (0,)) -> subprocess.CompletedProcess[bytes]:

@@ -8,6 +8,9 @@ import sys
 def main() -> None:
     # Start-up makes objects that live until exit, so looking for garbage among them is wasted time.
     gc.set_threshold(200_000)
+    env = dict(os.environ)
+    # pydantic would otherwise read the metadata of every installed package, looking for plugins of its own.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     # httpx would otherwise load its own command line, and rich and pygments with it.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
@@ -17,6 +20,6 @@ def main() -> None:
     # Only the envelope reaches stdout. Whatever a plugin or a child process prints lands on stderr.
     stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
     os.dup2(2, 1)
-    envelope = invoke(sys.argv[1:], streams=Streams(sys.stdin, stdout, sys.stderr))
+    envelope = invoke(sys.argv[1:], env, streams=Streams(sys.stdin, stdout, sys.stderr))
     gc.freeze()
     sys.exit(envelope.exit_code)

@@ -18,6 +18,7 @@ from importlib_metadata import EntryPoint, entry_points
 
 from remits_cli.crashes import describe
 from remits_cli.definition import traits_of
+from remits_cli.effects import Effect
 from remits_cli.plugins.catalog import is_first_party
 from remits_cli.plugins.hooks import API_VERSION, Command, Hooks
 from remits_cli.plugins.index import Entry, Plugin, PluginIndex, ServerHalf, load_target, stamps
@@ -117,7 +118,7 @@ class Discovery:
         if not isinstance(definition, click.Group) or definition.invoke_without_command:
             own = [*definition.params, *added_options(self._index, base["name"], lambda _: None)]
             entry["runs"] = True
-            entry["effect"] = "local" if traits.local else traits.effect
+            entry["effect"] = "local" if traits.local and traits.effect is not Effect.PROD_WRITE else traits.effect
             entry["takesArguments"] = any(isinstance(param, click.Argument) for param in own)
             entry["usage"] = definition.collect_usage_pieces(context)
             entry["options"] = [row for param in own if (row := param.get_help_record(context))]

@@ -60,7 +60,8 @@ _FILE_NAME = re.compile(
     r"(?P<prefix>new|[0-9]{1,10})_(?P<title>[^\x00-\x1f\x7f\ud800-\udfff]+?)\.(?P<extension>meta\.ya?ml|\w+)", re.I
 )
 _LITTER = re.compile(
-    r"(^|/)(\.|#|__pycache__/|(Thumbs\.db|desktop\.ini|4913)$)|(~|\.(sw[a-p]|pyc|tmp|bak|orig|rej)|___jb_\w+)$", re.I
+    r"(^|/)(\.|#|__pycache__(/|$)|(Thumbs\.db|desktop\.ini|4913)$)|(~|\.(sw[a-p]|pyc|tmp|bak|orig|rej)|___jb_\w+)$",
+    re.I,
 )
 
 

@@ -49,7 +49,7 @@ def requested_gates(plan: SyncResult, gates: Gates, facts: Circumstances) -> Ite
     if gates.require_origin and check and not check.matches:
         yield Violation(
             gate=Gate.WRONG_ORIGIN,
-            message=f"This checkout's origin is {check.origin or 'not set'}, but the platform syncs {check.repository}.",
+            message=f"This checkout's origin is {check.origin or 'not set'}; the platform syncs {check.repository}.",
             fix="Work in a clone of that repository, or attach this one with `accounts link`.",
         )
     if plan.trunk and gates.force_tombstones:

@@ -11,7 +11,7 @@ LONGEST_ROOT = 500
 _PARTICULARS = re.compile(
     r"""
       (?<![0-9a-f]) [0-9a-f]{8} (?:-[0-9a-f]{4}){3} -[0-9a-f]{12}       # a UUID
-    | (?<![a-z0-9]) (?:0x)? (?=[a-f]*\d) [0-9a-f]{6,} (?![a-z0-9])     # a hash or an address
+    | (?<![a-z0-9]) (?:0x)? (?=[a-f]*\d) (?=\d*[a-f]) [0-9a-f]{6,} (?![a-z0-9])  # a hash or an address
     | (?<![\w#]) -? \d+ (?:[.,:T-]\d+)*                                # a number, a date or a time
     | \d{3,}                                                           # the serial of an id; `field2` is a name
     """,

@@ -1,0 +1,1 @@
+"""Timings, as ratios of medians from one interleaved run. `python -m benchmarks [GROUP...]` prints them."""

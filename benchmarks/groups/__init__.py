@@ -1,0 +1,1 @@
+"""Each module has `measure(user)`, which yields rows of the table."""

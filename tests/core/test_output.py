@@ -1,0 +1,104 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from remits_cli import __version__
+from remits_cli.redaction import MASK, Redactor
+from remits_cli.streams import printable
+
+
+def test_json_is_one_document_in_the_shape_of_the_envelope(cli):
+    document = json.loads(cli.process("data-mode", "--json").stdout)
+    assert list(document) == ["ok", "command", "dataMode", "world", "warnings", "result", "next_actions"]
+    assert (document["ok"], document["command"], document["dataMode"]) == (True, "remits-cli data-mode", "test")
+
+
+@pytest.mark.parametrize(
+    ("argv", "code"),
+    [
+        (["whoami", "--nonsense"], "USAGE"),
+        (["whoami", "--data-mode", "staging"], "USAGE"),
+        (["whoami", "--account-id", "abc"], "USAGE"),
+        (["whoami", "--base-url", "example"], "USAGE"),
+        (["whoam"], "UNKNOWN_COMMAND"),
+        (["components", "stagee"], "UNKNOWN_COMMAND"),
+        (["components"], "USAGE"),
+        (["components", "stage"], "NOT_IN_CHECKOUT"),
+    ],
+)
+def test_bad_usage_is_a_coded_document_and_exit_2(cli, argv, code):
+    ran = cli(*argv, "--json")
+    assert (ran.envelope.exit_code, json.loads(ran.stdout)["error"]["code"]) == (2, code)
+
+
+def test_a_typo_is_answered_with_the_nearest_command(cli):
+    assert "remits-cli components stage --help" in cli("components", "stge").stderr
+
+
+def test_shared_flags_may_come_before_the_command(cli):
+    assert json.loads(cli("--json", "--data-mode", "prod", "status").stdout)["dataMode"] == "prod"
+
+
+@pytest.mark.parametrize(
+    ("spelling", "is_json"), [(["--json"], True), (["--json", "true"], True), (["--json=False"], False)]
+)
+def test_booleans_take_both_spellings(cli, spelling, is_json):
+    assert cli("data-mode", *spelling).stdout.startswith("{") is is_json
+
+
+def test_a_flag_does_not_swallow_the_argument_after_it(cli):
+    assert cli.ok("data-mode", "set", "--global", "PROD")["dataMode"] == "prod"
+
+
+def test_jq_filters_the_document_and_prints_strings_bare(cli):
+    assert cli("data-mode", "--jq", ".result.dataMode, .ok").stdout == "test\ntrue\n"
+
+
+def test_a_bad_jq_filter_is_refused_before_the_command_runs(cli):
+    assert cli("data-mode", "set", "prod", "--jq", ".[").outcome == (2, "USAGE")
+    assert cli.ok("data-mode")["dataMode"] == "test"
+
+
+def test_a_filter_that_fails_does_not_lose_the_outcome(cli):
+    assert json.loads(cli("data-mode", "set", "prod", "--jq", ".ok.x").stdout)["result"]["dataMode"] == "prod"
+
+
+def test_the_flat_shape_lifts_the_result(cli):
+    assert json.loads(cli.with_env(REMITS_JSON="flat")("data-mode", "--json").stdout)["source"] == "default"
+    cli.ok("config", "set", "--json-shape", "flat")
+    assert "result" not in json.loads(cli("data-mode", "--json").stdout)
+
+
+def test_the_version_and_the_bare_command_start_nothing(cli):
+    assert cli("--version").stdout == f"remits-cli {__version__}\n"
+    assert "remits-cli init acme" in cli().stdout
+    assert cli.ok("status")["checks"]["platform"]["details"]["running"] is False
+
+
+def test_help_imports_neither_httpx_nor_pydantic_nor_a_plugin(cli):
+    imported = cli.with_env(PYTHONPROFILEIMPORTTIME=1).process("test", "run", "--help")
+    assert "--names" in imported.stdout
+    assert not [name for name in ("httpx", "pydantic", "remits_testing") if f" {name}" in imported.stderr]
+
+
+def test_help_fits_a_narrow_terminal(cli):
+    assert max(map(len, cli.with_env(COLUMNS=50)("test", "run", "--help").stdout.splitlines())) <= 50
+
+
+@given(st.text())
+def test_printed_text_is_one_line_without_controls(text):
+    line = printable(text)
+    assert len(line.splitlines()) <= 1
+    assert "\x1b" not in line
+
+
+def test_redaction_masks_keys_values_and_credentials_in_urls():
+    data = {"apiKey": "x", "note": ["it is hunter22"], "url": "https://me:pw@example.com/r.git", "tokens": 5}
+    assert Redactor(["hunter22"]).data(data) == {
+        "apiKey": MASK,
+        "note": [f"it is {MASK}"],
+        "url": f"https://{MASK}@example.com/r.git",
+        "tokens": 5,
+    }

@@ -1,0 +1,70 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from remits_platform.server.database import Database, Table
+from remits_platform.server.hooks import Migrations
+from remits_platform.server.host import Platform
+from remits_platform.server.migrate import migrate
+from remits_platform.server.settings import Settings
+from support.backstage import database
+
+FIRST = """
+    op.execute("CREATE TABLE parents (id INTEGER PRIMARY KEY, old TEXT)")
+    op.execute("CREATE TABLE children (parent INTEGER REFERENCES parents (id) ON DELETE CASCADE)")
+    op.execute("INSERT INTO parents (id) VALUES (1)")
+    op.execute("INSERT INTO children VALUES (1)")
+"""
+REBUILD = """
+    with op.batch_alter_table("parents", recreate="always") as batch:
+        batch.drop_column("old")
+"""
+
+
+def upgrade(folder, *bodies):
+    for number, body in enumerate(bodies, 1):
+        earlier = f"{number - 1:04}" if number > 1 else None
+        source = f"from alembic import op\nrevision = '{number:04}'\ndown_revision = {earlier!r}\ndef upgrade():{body}"
+        (folder / f"{number:04}_step.py").write_text(source)
+    with closing(Database(f"sqlite:///{folder}/store.sqlite")) as store:
+        migrate(store.engine, [Migrations("demo", folder, after=())])
+
+
+def rows(file, table):
+    with closing(sqlite3.connect(file)) as connection:
+        return connection.execute(f"SELECT * FROM {table}").fetchall()
+
+
+def test_the_migrations_make_exactly_the_tables_that_the_code_declares(platform, tmp_path):
+    Platform(tmp_path, Settings()).database.close()  # Loads every server half's tables.
+    with database(platform) as db:
+        context = MigrationContext.configure(
+            db.connection(), opts={"include_name": lambda name, *_: "alembic" not in (name or "")}
+        )
+        assert compare_metadata(context, Table.metadata) == []
+
+
+def test_rebuilding_a_table_keeps_its_children_and_a_backup_is_made_first(tmp_path):
+    upgrade(tmp_path, FIRST)
+    upgrade(tmp_path, FIRST, REBUILD)
+    [backup] = tmp_path.glob("store-before-*.sqlite")
+    assert rows(tmp_path / "store.sqlite", "children") == [(1,)]
+    assert rows(backup, "parents") == [(1, None)]
+
+
+def test_a_migration_that_orphans_rows_is_undone(tmp_path):
+    upgrade(tmp_path, FIRST)
+    with pytest.raises(RuntimeError, match="children"):
+        upgrade(tmp_path, FIRST, ' op.execute("DELETE FROM parents")')
+    assert rows(tmp_path / "store.sqlite", "parents") == [(1, None)]
+
+
+def test_a_store_from_a_newer_version_is_refused(cli):
+    cli.ok("platform", "start")
+    cli.ok("platform", "stop")
+    with database(cli) as db:
+        db.connection().exec_driver_sql("UPDATE alembic_components SET version_num = '9999'")
+    assert "STORE_TOO_NEW" in cli("whoami").stderr

@@ -1,0 +1,59 @@
+import json
+
+from support.sources import ACTION, answer, returning, with_answer
+
+
+def test_the_sample_passes_on_trunk_and_for_both_clients(platform):
+    made = platform.ok("init", "acme")
+    repo, (subscriber, sibling) = platform.at("acme"), made["clientAccountIds"]
+    assert repo.git("status", "--porcelain", "--branch") == "## main...origin/main"
+    layers = [
+        {each["layer"] for each in repo.ok("test", "run", *flags)["components"]}
+        for flags in ([], ["--as-account", subscriber], ["--as-account", sibling])
+    ]
+    assert layers == [{"trunk"}, {"trunk", "variant"}, {"trunk"}]
+
+
+def test_init_needs_no_git_identity_and_refuses_a_folder_in_use(cli):
+    (cli.state.parent / ".gitconfig").write_text("[commit]\ngpgsign = true\n")
+    cli.write("used/notes.txt", "mine")
+    assert cli("init", "used").outcome == (3, "FOLDER_IN_USE")
+    assert cli.ok("init", "my acme")["accountId"] == 900001
+
+
+def test_an_init_that_failed_can_be_run_again(cli):
+    assert cli("init", "acme", "--base-url", "http://127.0.0.1:1").code == "NOT_SIGNED_IN"
+    assert cli.ok("init", "acme", "--empty")["adopted"] is False
+
+
+def test_an_existing_repository_is_adopted_without_a_write_to_its_remote(account, cli):
+    with_answer(account, "theirs")
+    account.write("account-info.json", json.dumps({"id": 37, "name": "Hosted", "type": "CLIENT"}))
+    account.write("components/actions/new_Fresh.py", returning(1))
+    account.push()
+    remote = account.git("ls-remote", "origin")
+    newcomer = cli.at(account.clone("adopted").cwd)
+    assert newcomer("whoami").code == "ACCOUNT_NOT_FOUND"
+    assert newcomer.ok("init").items() >= {"accountId": 37, "adopted": True}.items()
+    assert newcomer.ok("init", ".")["accountId"] == 37
+    assert answer(newcomer) == "theirs"
+    layers = [
+        newcomer.ok("components", "explain", name)["searches"][0]["winner"]["layer"] for name in ("Answer", "Fresh")
+    ]
+    assert (layers, account.git("ls-remote", "origin")) == (["trunk", "lane"], remote)
+
+
+def test_a_repository_without_a_remote_is_adopted_too(cli):
+    cli.write("solo/account-info.json", '{"accountId": 8, "name": "Solo"}')
+    cli.write(f"solo/{ACTION}", returning(1))
+    assert "Nothing was synced" in cli("init", "solo").stderr
+    assert cli.at("solo").ok("components", "stage")["overlay"] == 1
+    cli.write("other/account-info.json", '{"accountId": 8, "name": "Other"}')
+    assert cli("init", "other").outcome == (3, "ACCOUNT_IN_USE")
+
+
+def test_the_demo_breaks_and_mends_an_action_and_touches_no_state(cli):
+    steps = cli.ok("demo")["steps"]
+    assert [step["exitCode"] for step in steps] == [0, 0, 0, 1, 0]
+    assert any("2x  assert" in line for line in steps[3]["output"])
+    assert {path.name for path in cli.state.iterdir()} == {"cache"}
