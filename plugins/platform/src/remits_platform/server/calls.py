@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 from remits_cli import Effect, World
 from remits_cli.codes import Code
 from remits_platform.codes import PlatformCode
-from remits_platform.server.access import authenticate, authorize
+from remits_platform.server.access import Principal, authenticate, authorize
 from remits_platform.server.database import Transaction
 from remits_platform.server.hierarchy import lineage
 from remits_platform.server.host import Platform
@@ -22,14 +22,17 @@ class AlreadyAnswered(Exception):  # noqa: N818 - it is no error: the write has 
 
 
 class Call:
-    """Made only for a caller who is authorized for `effect` in the claimed world."""
+    """Made only for a caller who is authorized for `effect` in the claimed world.
+
+    A task or a run makes one with the principal that it acts for, in place of a token.
+    """
 
     def __init__(
         self,
         platform: Platform,
         effect: Effect,
         claim: World,
-        authorization: str,
+        authorization: str | Principal,
         trace_id: str,
         key: str | None = None,
     ) -> None:
@@ -40,7 +43,7 @@ class Call:
         self._scope, self._held = ExitStack(), ExitStack()
         self._db: Transaction | None = None
         with platform.database.read() as db:
-            self.principal = authenticate(db, authorization)
+            self.principal = authenticate(db, authorization) if isinstance(authorization, str) else authorization
             authorize(db, self.principal, effect, claim.repo_account_id, claim.data_mode)
             self._check_execution_account(db)
             self._replay(db)

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
 if TYPE_CHECKING:
     from remits_platform.server.calls import Call
     from remits_platform.server.database import Transaction
+    from remits_platform.server.offers import ContextCall, Tool
     from remits_platform.server.routing import Routes
     from remits_platform.server.tasks import Job, Outcome
 
@@ -56,4 +57,14 @@ class Hooks:
     @hookspec
     def remits_world_facts(self, db: "Transaction", call: "Call") -> Iterable[tuple[str, object]]:
         """Complete a call's world: yield a field's JSON name and its value."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_context_calls(self) -> Iterable["ContextCall[Any]"]:
+        """Add calls that components of every language can make."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_tools(self) -> Iterable["Tool[Any]"]:
+        """Add tools, for `remits-cli tool`, components and Agents."""
         raise NotImplementedError

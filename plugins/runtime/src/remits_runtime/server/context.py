@@ -7,7 +7,7 @@ from remits_cli import Effect, Model
 from remits_cli.text import clip
 from remits_components.codes import ComponentCode
 from remits_components.layout import Family
-from remits_runtime.server.hooks import ContextCall
+from remits_platform.server.offers import ContextCall
 from remits_runtime.server.runs import Run
 
 MOST_LOG_LINES = 100

@@ -14,8 +14,8 @@ from remits_cli import Effect, Model
 from remits_cli.fields import Label
 from remits_components.layout import Family, name_key
 from remits_platform.server.database import Transaction, now
+from remits_platform.server.offers import ContextCall
 from remits_runtime.codes import RuntimeCode
-from remits_runtime.server.hooks import ContextCall
 from remits_runtime.server.runs import Run
 from remits_runtime.server.schemas import misfit
 from remits_runtime.server.tables import Document

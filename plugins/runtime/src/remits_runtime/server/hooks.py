@@ -1,24 +1,9 @@
-"""How other server halves add calls to a component's context, and languages to the platform."""
+"""How other server halves add languages to the platform."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
-from remits_cli import Effect, Model
 from remits_platform.server.hooks import hookspec
-
-if TYPE_CHECKING:
-    from remits_runtime.server.runs import Run
-
-
-@dataclass(frozen=True)
-class ContextCall:
-    """`answer(run, arguments)` returns JSON data. It is called only if the run is authorized for `effect`."""
-
-    name: str
-    arguments: type[Model]
-    effect: Effect
-    answer: Callable[["Run", Any], object]
 
 
 @dataclass(frozen=True)
@@ -33,11 +18,6 @@ class Runner:
 
 
 class Hooks:
-    @hookspec
-    def remits_context_calls(self) -> Iterable[ContextCall]:
-        """Add calls that components of every language can make."""
-        raise NotImplementedError
-
     @hookspec
     def remits_runners(self) -> Iterable[Runner]:
         """Add a language."""

@@ -5,11 +5,13 @@ from remits_components.contract import Problem
 from remits_components.server.definitions import Definition
 from remits_platform.server.calls import Call
 from remits_platform.server.hooks import Migrations, hookimpl
+from remits_platform.server.offers import ContextCall
 from remits_platform.server.routing import Routes
 from remits_runtime.contract import WORKERS, Workers
 from remits_runtime.server import context, documents, python, schemas
 from remits_runtime.server.confinement import can_confine
-from remits_runtime.server.hooks import ContextCall, Hooks, Runner
+from remits_runtime.server.hooks import Hooks, Runner
+from remits_runtime.server.runs import Run
 
 routes = Routes()
 
@@ -47,7 +49,7 @@ def remits_source_checks(definition: Definition, texts: Mapping[str, str]) -> It
 
 
 @hookimpl
-def remits_context_calls() -> Iterator[ContextCall]:
+def remits_context_calls() -> Iterator[ContextCall[Run]]:
     yield from (*context.CALLS, *documents.CALLS)
 
 

@@ -13,10 +13,11 @@ from remits_components.layout import Family
 from remits_components.server.layers import Held
 from remits_components.server.resolution import Resolver
 from remits_platform.server.access import Principal, authorize
+from remits_platform.server.offers import ContextCall
 from remits_platform.server.tasks import Job
 from remits_runtime.codes import RuntimeCode
 from remits_runtime.server.confinement import can_confine
-from remits_runtime.server.hooks import ContextCall, Runner
+from remits_runtime.server.hooks import Runner
 from remits_runtime.server.workers import Worker, WorkerLost
 
 DEEPEST_NESTING = 32
@@ -78,7 +79,9 @@ class Run:
         self.account_id, self.database = job.world.execution_account_id, job.platform.database
         self.redactor, self.traces = Redactor(), Traces()
         self.stack: list[Held] = []
-        self._calls: dict[str, ContextCall] = {call.name: call for call in job.platform.gather("remits_context_calls")}
+        self._calls: dict[str, ContextCall[Run]] = {
+            call.name: call for call in job.platform.gather("remits_context_calls")
+        }
         self._runners: list[Runner] = job.platform.gather("remits_runners")
         self._workers: dict[str, Worker] = {}
         self._found: dict[tuple[Family, str], Held | None] = {}
@@ -164,7 +167,7 @@ class Run:
         except RemitsError as error:
             return {"failure": Failure(type=error.code, message=error.message).model_dump()}
 
-    def _authorize(self, call: ContextCall) -> None:
+    def _authorize(self, call: "ContextCall[Run]") -> None:
         """Principal, account and lane are fixed for a run, so one answer per effect serves it."""
         if call.effect not in self._authorized:
             with self.database.read() as db:
