@@ -199,11 +199,12 @@ def test_a_clone_that_is_behind_says_so_and_stages_no_old_file_or_deletion(repo)
     ahead.write("components/actions/new_Extra.py", returning(1))
     ahead.land()
     status = repo.ok("components", "status")
-    assert status["freshness"] == {"fresh": False, "landingsSinceStaged": 1, "behind": True}
+    assert status["freshness"] == {"fresh": False, "landingsSinceStaged": 1, "behind": True, "behindTrunk": False}
     assert names(each for each in status["entries"] if each["outdated"]) == ["Answer"]
     assert answer(repo) == "newer"
     ran = repo("components", "stage")
-    assert (ran.result["overlay"], "behind" in warnings(ran)) == (0, True)
+    assert (ran.result["overlay"], ran.result["deleted"], "behind" in warnings(ran)) == (1, [], True)
+    assert answer(repo, "--no-stage") == "newer"
 
 
 def test_a_new_file_that_has_landed_since_shadows_its_numbered_self(repo):

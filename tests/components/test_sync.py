@@ -102,6 +102,7 @@ def test_a_component_with_an_error_stays_as_it_was_and_still_counts_as_an_edit(r
 
 
 def test_a_link_in_git_is_an_error_and_a_duplicate_a_refusal(repo):
+    repo.write("components/actions/new_Latin\udce9.py", "")
     (repo.cwd / "components/actions/new_Link.py").symlink_to("/etc/hostname")
     assert [each["path"] for each in repo.land()["errors"]] == ["components/actions/new_Link.py"]
     repo.write(ACTION, returning(2))

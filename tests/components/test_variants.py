@@ -114,6 +114,8 @@ def test_a_branch_behind_trunk_never_overrides_what_it_did_not_touch(repo):
     repo.push()
     with nothing_written(repo):
         assert gates(repo("components", "sync", "--safe")) == ["behind_trunk"]
+    assert names(repo.ok("components", "stage")["updated"]) == ["Answer", "Checks"]
+    assert repo.ok("components", "status")["freshness"]["behindTrunk"]
     result = repo.ok("components", "sync")
     assert (writes(result), names(result["skipped"])) == ({"updated": ["Answer"]}, ["Late", "Other"])
     repo.git("pull", "--no-rebase", "--no-edit", "origin", "main")

@@ -9,7 +9,7 @@ from remits_cli.state import MAX_LOG_BYTES, StateFolder
 from remits_platform.server.tables import Token
 from support.backstage import base_url, database, guest, mint
 
-NPM_SESSION = {"accountId": 37, "baseUrl": "https://hosted.example", "dataMode": "test", "token": "theirs", "extra": 1}
+NPM_SESSION = {"accountId": 37, "baseUrl": "http://127.0.0.1:1", "dataMode": "test", "token": "theirs", "extra": 1}
 
 
 def stored(cli, name):
@@ -58,6 +58,7 @@ def test_the_npm_clis_entries_are_left_alone_and_never_used(cli):
     cli.write(str(cli.state / "account-repos.json"), json.dumps({"37": {"directory": "/theirs"}}))
     cli.write("repo/account-info.json", '{"id": 37}')
     assert cli.at("repo")("whoami").outcome == (4, "HOST_NOT_SUPPORTED")
+    assert cli.at("repo")("whoami", "--base-url", NPM_SESSION["baseUrl"]).code == "HOST_NOT_SUPPORTED"
     assert cli("sessions", "remove", "--account-id", 37).code == "SESSION_NOT_FOUND"
     cli.ok("init", "acme", "--empty")
     assert stored(cli, "sessions.json")["theirs"] == NPM_SESSION

@@ -19,9 +19,10 @@ def chosen_host(app: App) -> str:
             *(NextAction.of(f"Use {host}", *app.argv, "--base-url", host) for host in hosts),
             fix="Choose one with --base-url. Inside a checkout, `auth --base-url URL` remembers it.",
         )
-    if world.sources["host"] is Source.DEFAULT and account is not None:
+    if account is not None and not hosts_that_fit(sessions, account):
         for session in sessions:
-            if not session.ours and session.account_id == account:
+            meant = world.sources["host"] is Source.DEFAULT or session.base_url.rstrip("/") == world.host
+            if session.account_id == account and meant:
                 raise Code.HOST_NOT_SUPPORTED(
                     f"The only session for account {account} is the npm CLI's, on {session.base_url}. "
                     "The hosted Remits service is not supported.",

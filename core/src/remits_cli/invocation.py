@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from remits_cli import __version__
+from remits_cli.codes import Code
 from remits_cli.envelope import PROGRAM, Envelope
 from remits_cli.errors import RemitsError
 from remits_cli.output import Format, Output
@@ -57,9 +59,13 @@ def invoke(
 
     `env` and `cwd` default to the process's. Output goes to `streams`, and nowhere without them.
     """
-    folder = Path(cwd or os.curdir).absolute()
+    folder = Path(cwd or os.curdir)
+    with suppress(FileNotFoundError):
+        folder = folder.absolute()
     invocation = Invocation(argv, dict(os.environ if env is None else env), folder, streams or Streams.captured())
     try:
+        if not folder.is_absolute():
+            raise Code.USAGE("The current folder has been deleted.", fix="Change to one that exists.")
         return _answer(invocation)
     except (Exception, KeyboardInterrupt) as error:
         from remits_cli.crashes import as_coded

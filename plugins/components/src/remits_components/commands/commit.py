@@ -152,7 +152,8 @@ class _Commit:
             git.run("commit", "--quiet", "--allow-empty", "--message", message)
             self._note(git_committed=True)
         head = git.commit("HEAD")
-        git.run("push", "--quiet", "origin", f"{head}:refs/heads/{self._branch}")
+        track = ["--set-upstream"] if self._checkout.branch == self._branch else []
+        git.run("push", "--quiet", *track, "origin", f"HEAD:refs/heads/{self._branch}")
         self._note(pushed=True, pushed_sha=head)
 
     def sync(self) -> None:

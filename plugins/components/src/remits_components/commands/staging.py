@@ -3,7 +3,7 @@ import click
 from remits_cli import App, command
 from remits_cli.codes import Code
 from remits_cli.options import BRANCH, WORKSPACE
-from remits_components.contract import STAGE, Staged, StageMode, StageRequest
+from remits_components.contract import STAGE, Changes, Staged, StageMode, StageRequest
 from remits_components.edits import Edits, in_own_checkout, with_edits
 from remits_components.render import lanes as render
 
@@ -30,25 +30,27 @@ def stage(app: App, workset: bool, changed_only: bool, replace_lane: bool, empty
         app.warn(
             f"The files of account {app.checkout.info['accountId']} are staged for account {app.claim.repo_account_id}."
         )
-    staged = stage_checkout(app, mode, clear_if_empty=empty_workset == "clear")
+    staged = _stage_checkout(app, mode, clear_if_empty=empty_workset == "clear")
     app.suggest("Run the tests", "test", "run")
     return staged
 
 
-def stage_checkout(app: App, mode: StageMode, *, clear_if_empty: bool = False) -> Staged:
+def _stage_checkout(app: App, mode: StageMode, *, clear_if_empty: bool = False) -> Staged:
     def send(edits: Edits) -> Staged:
-        worktree = edits.worktree
+        worktree, edited = edits.worktree, None
         if mode is not StageMode.FULL:
             selected = workset = worktree.uncommitted()
         else:
             workset, selected = worktree.since(worktree.head), edits.difference()
-            # A checkout that is behind holds old copies of what it has not edited.
-            selected = selected if edits.behind else selected._replace(changed=worktree.everything())
-        return edits.send(
-            lambda changes: app.client.call(
-                STAGE, StageRequest(mode=mode, changes=changes, workset=workset.size, clear_if_empty=clear_if_empty)
-            ),
-            selected,
-        )
+            edited = [stem.path for stem in selected.changed]
+            selected = selected._replace(changed=worktree.everything())
+
+        def ask(changes: Changes) -> Staged:
+            request = StageRequest(
+                mode=mode, changes=changes, workset=workset.size, edited=edited, clear_if_empty=clear_if_empty
+            )
+            return app.client.call(STAGE, request)
+
+        return edits.send(ask, selected)
 
     return with_edits(app, send)

@@ -95,6 +95,8 @@ class StageRequest(Model):
     mode: StageMode
     changes: Changes
     workset: int = 0
+    edited: list[RepoPath] | None = None
+    """In a snapshot, the stems that the checkout changed. Any other that differs from committed source is old."""
     clear_if_empty: bool = False
 
 
@@ -185,6 +187,8 @@ class Freshness(Model):
     landings_since_staged: int
     behind: bool
     """The checkout lacks the last synced commit."""
+    behind_trunk: bool
+    """The variant, as last synced, lacks trunk's last synced commit."""
 
 
 class StatusRequest(Selection):

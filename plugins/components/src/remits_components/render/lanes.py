@@ -23,6 +23,8 @@ def status(result: LaneStatus, verbose: bool = False) -> Iterator[str]:
     yield from entries(result, verbose)
     if freshness.landings_since_staged:
         yield f"{count(freshness.landings_since_staged, 'landing')} since this lane was staged."
+    if freshness.behind_trunk:
+        yield f"This variant is behind {context.trunk}, whose newer components it resolves. Merge that in to see them."
     if result.unstaged:
         yield f"Not staged: {some(result.unstaged, len(result.unstaged) if verbose else MOST_ROWS)}"
 

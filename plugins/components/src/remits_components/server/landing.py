@@ -224,6 +224,8 @@ class Landing:
         call, db = self._call, self._call.db
         ledger.lock(db, self._account_id)
         self._require_unmoved(db)
+        # Lanes before blobs, the order in which staging locks them.
+        drop_landed_entries(call, self._name, plan.outcome)
         written = [held.definition for held in plan.rows.values() if held and not held.tombstone]
         blobs.put(
             db,
@@ -252,7 +254,6 @@ class Landing:
                 unsynced=unsynced,
             )
         )
-        drop_landed_entries(call, self._name, plan.outcome)
         call.world = call.world.completed({"gitBranch": self._name, "componentBranch": self._name})
         receipt_id = call.receipt(self._kind, {"commit": commit, "revision": revision, "changes": changes})
         return {"synced": True, "post_sync_sha": commit, "revision": revision, "receipt_id": receipt_id}

@@ -71,11 +71,16 @@ def status(call: Call, request: StatusRequest) -> LaneStatus:
         )
         landings = call.db.scalar(select(func.count()).where(*since)) or 0
     behind = bool(request.changes and request.changes.behind)
+    own = head_of(call.db, call.account_id, own_branch(call.db, call.account_id, call.claim.git_branch))
+    trunk = head_of(call.db, call.account_id, TRUNK)
+    behind_trunk = bool(own and trunk and own is not trunk and trunk.commit not in own.history)
     return LaneStatus(
         **dict(_entries(call, lane, request)),
         overlay=len(lane.held),
         unstaged=staging.unstaged_files(call, request.changes, lane) if request.changes else [],
-        freshness=Freshness(fresh=not (landings or behind), landings_since_staged=landings, behind=behind),
+        freshness=Freshness(
+            fresh=not (landings or behind), landings_since_staged=landings, behind=behind, behind_trunk=behind_trunk
+        ),
         branch_context=branch_context(call.db, call.account_id, call.world),
     )
 

@@ -73,7 +73,7 @@ class Mirror:
             if path == ACCOUNT_INFO:
                 [snapshot.account_info] = self.git.contents([object_id])
             elif place_of(path) is None:
-                snapshot.strays += [path] if is_stray(path) else []
+                snapshot.strays += [os.fsencode(path).decode(errors="replace")] if is_stray(path) else []
             elif mode == SYMLINK or kind != "blob" or int(size) > MAX_FILE_BYTES:
                 snapshot.unreadable.append(
                     Problem(path=path, message=f"it is not a plain file of {MAX_FILE_BYTES >> 20} MiB at most")

@@ -53,7 +53,7 @@ def reconcile(mode: StageMode, incoming: Holding, lane: Holding, own: Collection
 
 def stage(call: Call, request: StageRequest) -> tuple[Staged, LaneContents]:
     changes, mode = request.changes, request.mode
-    definitions = checked_definitions(call, changes)
+    definitions = checked_definitions(call, changes, request.edited)
     lane = open_lane(call)
     require_baseline(call.db, call, changes)
     blobs.put(call.db, call.account_id, (text.encode() for text in changes.files.texts))
@@ -107,7 +107,7 @@ def stage(call: Call, request: StageRequest) -> tuple[Staged, LaneContents]:
     return staged, lane
 
 
-def checked_definitions(call: Call, changes: Changes) -> dict[str, Definition]:
+def checked_definitions(call: Call, changes: Changes, edited: Collection[str] | None = None) -> dict[str, Definition]:
     """Parse and check what is new. No write transaction is open meanwhile."""
     tree = tree_of(changes.files.digests)
     if not tree:
@@ -115,10 +115,17 @@ def checked_definitions(call: Call, changes: Changes) -> dict[str, Definition]:
     with call.platform.database.read() as db:
         require_baseline(db, call, changes)
         staged = LaneContents(db, call.account_id, lane_id(call)).held
-        known = [*live(committed_beneath(db, call, [stem.key for stem in tree])).values(), *live(staged).values()]
-        same, fresh = split_known(tree, known)
+        same, fresh = split_known(tree, live(committed_beneath(db, call, [stem.key for stem in tree])).values())
+        own = {stem.path for stem in fresh} if edited is None else set(edited)
+        if old := [stem.path for stem in fresh if stem.path not in own]:
+            call.warnings.append(
+                f"Left out, since you have not edited them and they are behind what has landed: {some(old)}."
+            )
+        restaged, fresh = split_known(
+            {stem: files for stem, files in fresh.items() if stem.path in own}, live(staged).values()
+        )
         texts = texts_for(db, call.account_id, changes.files, digests_in(fresh))
-    return take_in(call.platform, same, fresh, texts).require_valid()
+    return take_in(call.platform, same | restaged, fresh, texts).require_valid()
 
 
 def as_staged(
