@@ -16,6 +16,7 @@ from remits_cli.invocation import Invocation, invoke
 from remits_cli.layers import CONFIG, read_layers
 from remits_cli.progress import Progress
 from remits_cli.sessions import Sessions
+from remits_cli.state import StateFolder, actor_folder
 from remits_cli.streams import Streams, width, write
 from remits_cli.world import EMBEDDED, DataMode, Layer, Source, World, resolve
 
@@ -51,6 +52,15 @@ class App:
                 fix="Run this inside an account repository.",
             )
         return self.checkout
+
+    @property
+    def local_state(self) -> StateFolder:
+        """The checkout's state folder, or the user's outside a checkout."""
+        return self.checkout.state if self.checkout else self.home
+
+    def actor_file(self, name: str) -> str:
+        """The name, within `local_state`, of a file that is this actor's alone."""
+        return f"{actor_folder(str(self.claim.actor))}/{name}"
 
     @cached_property
     def layers(self) -> list[Layer]:
@@ -109,6 +119,10 @@ class App:
         words = in_same_world(self, [str(word) for word in argv])
         env = {**self.env, "REMITS_HOME": str(self.home.root)}
         return invoke(words, env=env, cwd=cwd or self.cwd, streams=streams)
+
+    def forward(self, words: Sequence[str], *added: str) -> Envelope:
+        """Hand this command's arguments and streams to another command, which answers in its place."""
+        return self.invoke([*words, *self.plugins.route(self.argv)[1], *added], streams=self.streams)
 
     def close(self) -> None:
         if "client" in vars(self):

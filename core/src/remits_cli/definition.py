@@ -24,6 +24,7 @@ class Traits(NamedTuple):
     follows: bool = False
     prod_by_flag_only: bool = False
     inherits_account: bool = True
+    forwards: bool = False
 
     @property
     def text_options(self) -> list[str]:
@@ -65,6 +66,7 @@ def command(
     follows: bool = False,
     prod_by_flag_only: bool = False,
     inherits_account: bool = True,
+    forwards: bool = False,
 ) -> Callable[[Callable[..., object]], Definition]:
     """Make a command of a function that takes the app and its click options, and returns a result.
 
@@ -76,9 +78,10 @@ def command(
     follows: it waits for something and calls `app.emit`, so it takes `--ndjson`.
     prod_by_flag_only: a remembered prod mode does not apply to it.
     inherits_account: False if it is about the whole platform, not the account of the checkout or session.
+    forwards: it stands for another command, whose options it takes too, and returns `app.forward(...)`.
     """
     flags = (*(() if local else PLATFORM_FLAGS), *world)
-    traits = Traits(effect, narrow, render, local, flags, follows, prod_by_flag_only, inherits_account)
+    traits = Traits(effect, narrow, render, local, flags, follows, prod_by_flag_only, inherits_account, forwards)
 
     def define(function: Callable[..., object]) -> Definition:
         return click.command(name, cls=Definition, traits=traits)(click.pass_obj(function))

@@ -39,6 +39,9 @@ class Execution:
         except (Exception, KeyboardInterrupt, SystemExit) as raised:
             error = as_coded(raised, self._invocation)
             result = error.result
+        if isinstance(result, Envelope) and self._app.traits.forwards:
+            self._app.close()
+            return result
         envelope = self._envelope(result, error)
         if self._started:
             self._observe(envelope)
@@ -53,7 +56,7 @@ class Execution:
         assert definition.callback is not None
         traits = traits_of(definition)
         params = [*definition.params, *added_options(invocation.plugins, name, invocation.warn), *traits.options()]
-        context = parse(name, params, self._args)
+        context = parse(name, params, self._args, lenient=traits.forwards)
         invocation.output.format = Format.chosen(context.params)
         context.obj = self._app = app = App(invocation, name, traits, context.params)
         self._result_type = inspect.unwrap(definition.callback).__annotations__.get("return")
@@ -86,7 +89,7 @@ class Execution:
 
     def _show_banner(self) -> None:
         app = self._app
-        if app.traits.local:
+        if app.traits.local or app.traits.forwards:
             return
         live = app.traits.effect is Effect.PROD_WRITE and app.effect in (Effect.PROD_WRITE, Effect.DRY_RUN)
         if app.claim.data_mode is DataMode.PROD or live:

@@ -11,11 +11,14 @@ from remits_cli.errors import NextAction
 _BOOLEANS = {"true": True, "false": False}
 
 
-def parse(name: str, params: Sequence[click.Parameter], args: Sequence[str]) -> click.Context:
+def parse(name: str, params: Sequence[click.Parameter], args: Sequence[str], *, lenient: bool = False) -> click.Context:
+    """`lenient` leaves what it does not know in the context's `args`."""
     args, booleans = _lift_booleans(params, args)
     parser = click.Command(name, params=list(params), add_help_option=False)
     try:
-        return parser.make_context(f"{PROGRAM} {name}", args, default_map=booleans)
+        return parser.make_context(
+            f"{PROGRAM} {name}", args, default_map=booleans, ignore_unknown_options=lenient, allow_extra_args=lenient
+        )
     except click.UsageError as error:
         raise Code.USAGE(error.format_message(), NextAction.of("See its options", *name.split(), "--help")) from error
 

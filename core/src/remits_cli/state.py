@@ -3,7 +3,9 @@
 import fcntl
 import json
 import os
+import re
 import time
+import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,6 +21,12 @@ def home_folder(env: Mapping[str, str], cwd: Path) -> Path:
     if chosen := env.get("REMITS_HOME"):
         return cwd / chosen
     return Path(env.get("HOME") or Path.home()) / FOLDER_NAME
+
+
+def actor_folder(actor: str) -> str:
+    """One folder per actor, also where the file system ignores letter case."""
+    plain = re.sub(r"^\.|[^a-z0-9._@-]", "_", actor.lower())[:80]
+    return f"actors/{plain}" if plain == actor else f"actors/{plain}+{zlib.crc32(actor.encode()):08x}"
 
 
 def private(path: str, flags: int) -> int:
