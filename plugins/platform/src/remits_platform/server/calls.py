@@ -97,6 +97,8 @@ class Call:
             user_id=self.principal.user_id,
             account_id=self.world.repo_account_id,
             data_mode=self.world.data_mode,
+            workspace=self.world.workspace,
+            workstream_id=self.world.workstream_id,
             world=self.world_facts(),
             provenance=provenance,
             outcome=outcome,

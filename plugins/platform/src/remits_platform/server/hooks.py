@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 if TYPE_CHECKING:
+    from remits_cli.activity import Section
+    from remits_platform.server.activity import Scope
     from remits_platform.server.calls import Call
     from remits_platform.server.database import Transaction
     from remits_platform.server.offers import ContextCall, Tool
@@ -67,4 +69,9 @@ class Hooks:
     @hookspec
     def remits_tools(self) -> Iterable["Tool[Any]"]:
         """Add tools, for `remits-cli tool`, components and Agents."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_activity(self, db: "Transaction", scope: "Scope") -> Iterable["Section"]:
+        """Say what has been going on within a scope, newest first, and what smells wrong about it."""
         raise NotImplementedError

@@ -57,12 +57,19 @@ class Token(Table):
 
 class Receipt(Table):
     __tablename__ = "receipts"
-    __table_args__ = (Index(None, "account_id", "created_at"),)
+    __table_args__ = (
+        Index(None, "account_id", "created_at"),
+        Index(None, "kind", "account_id", "created_at"),
+        Index(None, "workspace", "kind", "account_id", "created_at"),
+        Index(None, "workstream_id", "kind", "account_id", "created_at"),
+    )
     id: Mapped[str] = mapped_column(primary_key=True)
     kind: Mapped[str]
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     account_id: Mapped[int | None] = mapped_column(ForeignKey("accounts.id"))
     data_mode: Mapped[str]
+    workspace: Mapped[str | None]
+    workstream_id: Mapped[str | None]
     world: Mapped[dict[str, Any]]
     provenance: Mapped[dict[str, Any]]
     outcome: Mapped[str]

@@ -74,6 +74,8 @@ def upgrade() -> None:
         sa.Column("user_id", sa.Integer(), nullable=False),
         sa.Column("account_id", sa.Integer(), nullable=True),
         sa.Column("data_mode", sa.String(), nullable=False),
+        sa.Column("workspace", sa.String(), nullable=True),
+        sa.Column("workstream_id", sa.String(), nullable=True),
         sa.Column("world", sa.JSON(), nullable=False),
         sa.Column("provenance", sa.JSON(), nullable=False),
         sa.Column("outcome", sa.String(), nullable=False),
@@ -85,6 +87,13 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("receipts", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_receipts_account_id"), ["account_id", "created_at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_receipts_kind"), ["kind", "account_id", "created_at"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_receipts_workspace"), ["workspace", "kind", "account_id", "created_at"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_receipts_workstream_id"), ["workstream_id", "kind", "account_id", "created_at"], unique=False
+        )
 
     op.create_table(
         "replies",
