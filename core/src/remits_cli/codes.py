@@ -28,6 +28,7 @@ class Code(ErrorCode):
     START_FAILED = Exit.UNAVAILABLE, "A background process did not start."
     GIT_FAILED = Exit.FAILED, "git is missing, or could not answer."
     STATE_UNAVAILABLE = Exit.FAILED, "A state file could not be read or written."
+    FILE_NOT_WRITTEN = Exit.BAD_INPUT, "A file that an option names cannot be written."
     UNHEALTHY = Exit.FAILED, "A health check failed."
     INTERRUPTED = Exit.INTERRUPTED, "The command was interrupted."
     INTERNAL_ERROR = Exit.FAILED, "A bug in remits-cli, its platform or a plugin."

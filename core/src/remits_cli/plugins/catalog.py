@@ -20,6 +20,7 @@ CATALOG = {
     "components": FirstParty(("components", "workspace")),
     "kit": FirstParty(),
     "platform": FirstParty(("platform", "accounts"), ("components[server]", "runtime[server]", "testing[server]")),
+    "reports": FirstParty(),
     "runtime": FirstParty(needs=("components",)),
     "starter": FirstParty(("init", "demo"), ("components", "platform[server]", "runtime[server]", "testing[server]")),
     "testing": FirstParty(("test",), ("components",)),
