@@ -4,7 +4,7 @@ from remits_cli.app import App
 from remits_cli.codes import Code
 from remits_cli.contract import GRANT
 from remits_cli.errors import NextAction, RemitsError
-from remits_cli.hosts import chosen_host
+from remits_cli.hosts import chosen_host, locate
 from remits_cli.sessions import Session, best_session
 from remits_cli.world import Source
 
@@ -46,6 +46,7 @@ def token_for(app: App, rejected: str | None = None) -> str:
             return token
     if (session := current_session(app)) and session.token != rejected:
         return session.token
+    locate(app)  # Where there is no platform at all, that is the thing to say.
     raise not_signed_in(app)
 
 

@@ -1,5 +1,6 @@
 """A component as the platform holds it, and how files become one."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -105,4 +106,4 @@ def _fields(stem: Stem, digests: Mapping[str, str]) -> Iterator[tuple[str, File]
 def _name(value: object) -> str:
     if not isinstance(value, str) or not name_key(value):
         raise ValueError("name must be text with a letter or digit in it")
-    return parse_name(" ".join(value.split()))
+    return parse_name(unicodedata.normalize("NFC", " ".join(value.split())))
