@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from support.sources import ACTION, SUITE, outcomes, returning, suite
+from support.sources import ACTION, SUITE, outcomes, suite
 
 
 def failures(results):
@@ -79,13 +79,6 @@ def test_a_case_that_misbehaves_fails_with_the_cause_and_the_rest_go_on(account)
 def test_large_values_pass_both_ways(account):
     account.write(ACTION, "def run(ctx):\n    return ctx.input\n")
     assert failures(outcomes(account, big='assert len(ctx.action("Answer", "é" * 2_000_000)) == 2_000_000')) == {}
-
-
-def test_a_language_without_a_runner_fails_only_its_own_call(account):
-    account.write("components/actions/new_Old.groovy", "return 1")
-    account.write(ACTION, returning(1))
-    results = outcomes(account, groovy='ctx.action("Old")', python='ctx.action("Answer")')
-    assert [error.partition(":")[0] for error in failures(results).values()] == ["NO_RUNNER"]
 
 
 def test_a_component_sees_no_platform_file_environment_or_socket(account, program):

@@ -56,6 +56,10 @@ class Context:
         self.input = input
         """What the caller passed."""
 
+    def call(self, name: str, /, **arguments: object) -> Any:
+        """Any call by its name, such as one that a plugin adds."""
+        return self._ask(name, arguments)
+
     def documents(self, collection: str) -> Collection:
         return Collection(self._ask, collection)
 

@@ -39,11 +39,14 @@ class Pin(Model):
 class Provenance(Model):
     components: list[Resolution] = []
     not_found: list[str] = []
+    collections_written: list[str] = []
+    """As name keys."""
 
 
 class Resolver:
     def __init__(self, pin: Pin, met: Iterable[Held] = (), lanes: dict[str, Holding] | None = None) -> None:
         self.pin = pin
+        self.collections_written: set[str] = set()
         self._lanes = lanes or {}
         self._answers: dict[tuple[Family, str], Held | None] = {}
         self._met = {(held.account_id, held.definition.key): held for held in met}
@@ -96,7 +99,11 @@ class Resolver:
     @property
     def provenance(self) -> Provenance:
         missed = sorted({f"{family}:{name}" for (family, name), held in self._answers.items() if held is None})
-        return Provenance(components=[held.resolution for _, held in sorted(self._met.items())], not_found=missed)
+        return Provenance(
+            components=[held.resolution for _, held in sorted(self._met.items())],
+            not_found=missed,
+            collections_written=sorted(self.collections_written),
+        )
 
     def _shown(self, db: Transaction, family: Family) -> list[Held]:
         shown: dict[str, Held] = {}

@@ -83,6 +83,7 @@ def update(run: Run, call: Replacement) -> object:
 
 
 def delete(run: Run, call: ById) -> bool:
+    run.resolver.collections_written.add(name_key(call.collection))
     with run.database.write() as db:
         if document := _locked(db, run, call):
             db.delete(document)
@@ -157,6 +158,7 @@ def _content(run: Run, call: InCollection, data: dict[str, Any]) -> dict[str, An
         )
     if (schema := _schema_of(run, call)) and (reason := misfit(schema, own)):
         raise RuntimeCode.SCHEMA_VIOLATION(f"{call.collection} {reason}")
+    run.resolver.collections_written.add(name_key(call.collection))
     return {"data": own, "task_id": run.job.task.id, "modified_at": now(), "modified_by": run.job.principal.email}
 
 

@@ -15,6 +15,10 @@ class Runner:
     argv: Sequence[str]
     reads: Sequence[str]
     """The files and folders that it needs to see when confined, beyond the system's own."""
+    stays_warm: bool = False
+    """It serves run after run, for as long as it answers the op `reset` with true."""
+    missing: str | None = None
+    """What to install, where it cannot run."""
 
 
 class Hooks:

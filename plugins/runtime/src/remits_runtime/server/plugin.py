@@ -8,7 +8,7 @@ from remits_platform.server.hooks import Migrations, hookimpl
 from remits_platform.server.offers import ContextCall
 from remits_platform.server.routing import Routes
 from remits_runtime.contract import WORKERS, Workers
-from remits_runtime.server import context, documents, python, schemas
+from remits_runtime.server import context, documents, groovy, python, schemas
 from remits_runtime.server.confinement import can_confine
 from remits_runtime.server.hooks import Hooks, Runner
 from remits_runtime.server.runs import Run
@@ -20,7 +20,8 @@ routes = Routes()
 def workers(call: Call, _: None) -> Workers:
     """What the platform can run, and whether it confines it."""
     return Workers(
-        languages=[runner.language for runner in call.platform.gather("remits_runners")], confined=can_confine()
+        languages=[runner.language for runner in call.platform.gather("remits_runners") if not runner.missing],
+        confined=can_confine(),
     )
 
 
@@ -55,4 +56,4 @@ def remits_context_calls() -> Iterator[ContextCall[Run]]:
 
 @hookimpl
 def remits_runners() -> Iterator[Runner]:
-    yield python.runner()
+    yield from (python.runner(), groovy.runner())

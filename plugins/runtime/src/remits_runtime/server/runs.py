@@ -1,10 +1,9 @@
 """One run: the components that it calls, the workers that hold them, and what they leave behind."""
 
 import time
-from dataclasses import dataclass, field
 from typing import Any, Self
 
-from pydantic import JsonValue, ValidationError
+from pydantic import ValidationError
 
 from remits_cli import Model, RemitsError
 from remits_cli.fields import explain
@@ -16,8 +15,10 @@ from remits_platform.server.access import Principal, authorize
 from remits_platform.server.offers import ContextCall
 from remits_platform.server.tasks import Job
 from remits_runtime.codes import RuntimeCode
+from remits_runtime.server import warmth
 from remits_runtime.server.confinement import can_confine
 from remits_runtime.server.hooks import Runner
+from remits_runtime.server.traces import Traces
 from remits_runtime.server.workers import Worker, WorkerLost
 
 DEEPEST_NESTING = 32
@@ -53,15 +54,6 @@ class Message(Model):
     failure: Failure | None = None
 
 
-@dataclass
-class Traces:
-    """What one top-level call left for the person who reads its outcome."""
-
-    logs: list[dict[str, JsonValue]] = field(default_factory=list)
-    report: dict[str, JsonValue] = field(default_factory=dict)
-    output: str = ""
-
-
 def require_safe_to_run(principal: Principal) -> None:
     if not (principal.is_owner or can_confine()):
         raise RuntimeCode.UNCONFINED(
@@ -84,6 +76,7 @@ class Run:
         }
         self._runners: list[Runner] = job.platform.gather("remits_runners")
         self._workers: dict[str, Worker] = {}
+        self._tenant = self.account_id, job.world.data_mode, job.world.lane_id
         self._found: dict[tuple[Family, str], Held | None] = {}
         self._texts: dict[str, dict[str, str]] = {}
         self._authorized: set[str] = set()
@@ -92,7 +85,10 @@ class Run:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: object, *_: object) -> None:
+        for runner in self._runners:
+            if runner.stays_warm and runner.language in self._workers and error in (None, ComponentFailed):
+                warmth.give_back(self._workers.pop(runner.language), (runner.language, *self._tenant))
         self._dismiss_workers()
 
     def find(self, family: Family, name_or_id: str) -> Held | None:
@@ -180,8 +176,12 @@ class Run:
         if runner is None:
             languages = ", ".join(each.language for each in self._runners)
             raise RuntimeCode.NO_RUNNER(f"this platform runs {languages}, and not {path}")
+        if runner.missing:
+            raise RuntimeCode.NO_RUNNER(runner.missing)
         if runner.language not in self._workers:
-            self._workers[runner.language] = Worker(runner)
+            started, tenant = time.monotonic(), (runner.language, *self._tenant)
+            self._workers[runner.language] = warmth.take(runner, tenant) if runner.stays_warm else Worker(runner)
+            self._deadline += time.monotonic() - started  # Starting a JVM is not the component's time.
         return self._workers[runner.language]
 
     def _collect_output(self) -> None:

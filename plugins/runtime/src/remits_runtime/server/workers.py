@@ -79,6 +79,10 @@ class Worker:
         del self._received[: end + 1]
         return line
 
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
     def close(self) -> None:
         if self._process.returncode is None:
             with suppress(ProcessLookupError, PermissionError):

@@ -1,0 +1,28 @@
+/** The documents of one collection, in the run's account and data lane. */
+class Documents {
+    private final Worker worker
+    private final String collection
+
+    Documents(Worker worker, String collection) {
+        this.worker = worker
+        this.collection = collection
+    }
+
+    Map add(Map data) { ask('add', [data: data]) }
+
+    Map set(Object id, Map data) { ask('set', [id: id, data: data]) }
+
+    Map update(Object id, Map changes) { ask('update', [id: id, data: changes]) }
+
+    Map get(Object id) { ask('get', [id: id]) }
+
+    boolean delete(Object id) { ask('delete', [id: id]) }
+
+    List<Map> find(Object where = [:], Integer limit = null) { ask('find', [where: where, limit: limit]) }
+
+    int count(Object where = [:]) { ask('count', [where: where]) }
+
+    private Object ask(String verb, Map arguments) {
+        worker.ask('documents.' + verb, [collection: collection] + arguments)
+    }
+}

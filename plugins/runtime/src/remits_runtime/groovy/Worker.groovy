@@ -1,0 +1,88 @@
+import groovy.json.JsonGenerator
+import groovy.json.JsonSlurper
+import java.time.temporal.Temporal
+import org.codehaus.groovy.runtime.InvokerHelper
+
+/** The Groovy runner. It speaks the protocol of the Python runner, and one more op: `reset`, between runs. */
+class Worker {
+    private final BufferedReader orders
+    private final OutputStream answers
+    private final Thread mainThread = Thread.currentThread()
+    private final JsonSlurper parser = new JsonSlurper()
+    private final JsonGenerator generator = new JsonGenerator.Options()
+            .disableUnicodeEscaping()
+            .addConverter(Temporal) { Temporal moment -> moment.toString() }
+            .addConverter(Date) { Date date -> date.toInstant().toString() }
+            .addConverter(Closure) { throw new IllegalArgumentException('a closure cannot be passed on') }
+            .build()
+    private final Modules modules = new Modules()
+    private Leftovers leftovers = new Leftovers()
+    private Map<String, Cases> suites = [:]
+
+    Worker(String orders, String answers) {
+        this.orders = new File("/dev/fd/$orders").newReader('UTF-8')
+        this.answers = new FileOutputStream("/dev/fd/$answers")
+    }
+
+    static void main(String[] descriptors) {
+        Thread.startDaemon {
+            new FileInputStream("/dev/fd/${descriptors[2]}").read()
+            Runtime.runtime.halt(1)
+        }
+        new Worker(descriptors[0], descriptors[1]).serve()
+    }
+
+    /** Carry out ops, and return the first message that is none: the answer to our own call. */
+    Map serve() {
+        while (true) {
+            Map message = (Map) parser.parseText(orders.readLine())
+            if (!message.containsKey('op')) return message
+            String answer
+            try {
+                answer = generator.toJson([value: carryOut(message)])
+            } catch (Throwable error) {
+                answer = generator.toJson([failure: modules.failure(error)])
+            }
+            send(answer)
+        }
+    }
+
+    Object ask(String call, Map arguments) {
+        if (Thread.currentThread() != mainThread) {
+            throw new IllegalStateException('the context can only be used from the thread that it was given to')
+        }
+        send(generator.toJson([call: call, arguments: arguments]))
+        Map answer = serve()
+        if (answer.containsKey('failure')) throw new ComponentError((Map) answer.failure)
+        answer.value
+    }
+
+    private Object carryOut(Map order) {
+        if (order.op == 'reset') return reset()
+        if (order.op == 'run') return evaluate(order, new Cases())
+        if (!suites.containsKey(order.module)) {
+            Cases cases = new Cases()
+            evaluate(order, cases)
+            suites[(String) order.module] = cases
+        }
+        suites[(String) order.module].carryOut(order)
+    }
+
+    private Object evaluate(Map order, Cases cases) {
+        Context script = (Context) InvokerHelper.createScript(modules.load(order), new Binding(input: order.input))
+        script.remitsWorker = this
+        script.remitsCases = cases
+        script.run()
+    }
+
+    /** Whether this JVM is as it was, and so may serve another run. */
+    private boolean reset() {
+        suites = [:]
+        modules.unload()
+        leftovers.none()
+    }
+
+    private void send(String line) {
+        answers.write((line + '\n').getBytes('UTF-8'))
+    }
+}
