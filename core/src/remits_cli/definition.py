@@ -2,13 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from remits_cli import options
 from remits_cli.effects import Effect
 from remits_cli.options import PLATFORM_FLAGS, WorldFlag
+
+if TYPE_CHECKING:
+    from remits_cli.app import App
 
 Renderer = Callable[..., Iterable[str]]
 
@@ -25,6 +28,7 @@ class Traits(NamedTuple):
     prod_by_flag_only: bool = False
     inherits_account: bool = True
     forwards: bool = False
+    discover: "Callable[[App], Effect] | None" = None
 
     @property
     def text_options(self) -> list[str]:
@@ -67,10 +71,12 @@ def command(
     prod_by_flag_only: bool = False,
     inherits_account: bool = True,
     forwards: bool = False,
+    discover: "Callable[[App], Effect] | None" = None,
 ) -> Callable[[Callable[..., object]], Definition]:
     """Make a command of a function that takes the app and its click options, and returns a result.
 
     effect: the most that it can do; `narrow` may lower that from the parsed options.
+    discover: in place of `narrow`, where that takes a look at local state or the platform.
     render: gives the result as lines of text; without it, the result is shown as JSON.
         Its further parameters receive the options of their name, and `verbose` gives the command that flag.
     local: it calls no platform, so it has no banner and takes only the world flags listed in `world`.
@@ -81,7 +87,9 @@ def command(
     forwards: it stands for another command, whose options it takes too, and returns `app.forward(...)`.
     """
     flags = (*(() if local else PLATFORM_FLAGS), *world)
-    traits = Traits(effect, narrow, render, local, flags, follows, prod_by_flag_only, inherits_account, forwards)
+    traits = Traits(
+        effect, narrow, render, local, flags, follows, prod_by_flag_only, inherits_account, forwards, discover
+    )
 
     def define(function: Callable[..., object]) -> Definition:
         return click.command(name, cls=Definition, traits=traits)(click.pass_obj(function))

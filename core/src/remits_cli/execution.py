@@ -63,6 +63,8 @@ class Execution:
         with suppress(RemitsError):
             if app.checkout:
                 app.checkout.register(app.home)
+        if traits.discover:
+            app.effect = traits.discover(app)
         self._guard()
         self._show_banner()
         self._started = True

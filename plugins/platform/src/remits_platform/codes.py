@@ -10,4 +10,5 @@ class PlatformCode(ErrorCode):
     BAD_HIERARCHY = Exit.REFUSED, "The link would make a cycle, or the account is not a descendant."
     STORE_TOO_NEW = Exit.REFUSED, "The database was written by a newer version, and is left untouched."
     BAD_SETTINGS = Exit.BAD_INPUT, "The platform's `settings.json` is not valid."
+    TOOL_ERROR = Exit.FAILED, "The tool, or the component that it ran, failed. Repeating the call will not help."
     TRANSIENT = Exit.UNAVAILABLE, "The platform's database was not available. The request can be repeated."

@@ -26,6 +26,12 @@ class Access(StrEnum):
 Remote = Annotated[str, StringConstraints(pattern=r"^[^-\s\x00][^\x00-\x1f]*$", max_length=2000)]
 
 
+class AccountSettings(Model):
+    enable_http_audits: bool = False
+    test_hosts: list[Label] = []
+    """The hosts to which a component may send a write in the test lane."""
+
+
 class AccountView(Model):
     account_id: int
     name: str
@@ -46,6 +52,7 @@ class NewAccount(Model):
     account_id: Id | None = None
     parent_id: Id | None = None
     repository: Remote | None = None
+    settings: AccountSettings = AccountSettings()
 
 
 class AccountLink(Model):

@@ -53,7 +53,7 @@ class LaneContents:
             self.held.pop(key, None)
             self.entries.pop(key, None)
 
-    def put(self, call: Call, staged: Iterable[tuple[Held, str | None]]) -> None:
+    def put(self, call: Call, staged: Iterable[tuple[Held, str | None]], *, from_checkout: bool = True) -> None:
         """Add or replace entries. Each comes with the hash of the committed content that it shadows."""
         world, fresh = call.claim, {held.definition.key: (held, beneath) for held, beneath in staged}
         if not fresh:
@@ -68,7 +68,11 @@ class LaneContents:
         self._db.add(self.lane)
         self._db.flush()
         self.drop(fresh.keys() & self.held.keys())
-        author: dict[str, object] = {"lane_id": self.id, "checkout_id": world.checkout_id, "actor": world.actor}
+        author: dict[str, object] = {
+            "lane_id": self.id,
+            "checkout_id": world.checkout_id if from_checkout else None,
+            "actor": world.actor,
+        }
         rows = [
             author
             | {

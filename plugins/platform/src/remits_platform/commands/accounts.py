@@ -9,6 +9,7 @@ from remits_platform.contract import (
     LIST_ACCOUNTS,
     AccountLink,
     AccountList,
+    AccountSettings,
     AccountType,
     AccountView,
     NewAccount,
@@ -35,14 +36,26 @@ def list_accounts(app: App) -> AccountList:
     "--type", "kind", type=click.Choice(AccountType, False), default="CLIENT", show_default=True, help="Its role."
 )
 @click.option("--id", "number", type=int, metavar="ID", help="Take this number, in place of the next free one.")
+@click.option("--http-audits", is_flag=True, help="Keep the HTTP traffic of its components, with secrets masked.")
 @parent
 @repository
 def create(
-    app: App, name: str, kind: AccountType, number: int | None, parent_id: int | None, repository: str | None
+    app: App,
+    name: str,
+    kind: AccountType,
+    number: int | None,
+    http_audits: bool,
+    parent_id: int | None,
+    repository: str | None,
 ) -> AccountView:
     """Create an account."""
     request = NewAccount(
-        name=name, type=kind, account_id=number, parent_id=parent_id, repository=_remote(app, repository)
+        name=name,
+        type=kind,
+        account_id=number,
+        parent_id=parent_id,
+        repository=_remote(app, repository),
+        settings=AccountSettings(enable_http_audits=http_audits),
     )
     return app.client.call(CREATE_ACCOUNT, request)
 

@@ -48,7 +48,7 @@ def create_account(call: Call, request: NewAccount) -> AccountView:
     if request.account_id and call.db.get(Account, request.account_id):
         raise PlatformCode.ACCOUNT_EXISTS(f"Account {request.account_id} exists already.")
     number = request.account_id or max(FIRST_ID, (call.db.scalar(select(func.max(Account.id))) or 0) + 1)
-    account = Account(id=number, name=request.name, type=request.type)
+    account = Account(id=number, name=request.name, type=request.type, settings=request.settings.model_dump())
     call.db.add(account)
     return _link(call, "account_create", account, request)
 

@@ -39,7 +39,7 @@ class Call:
         self.platform, self.effect, self.trace_id = platform, effect, trace_id
         self.claim = self.world = claim
         self.warnings: list[str] = []
-        self._key = key
+        self._key, self._writing = key, effect.writes
         self._scope, self._held = ExitStack(), ExitStack()
         self._db: Transaction | None = None
         with platform.database.read() as db:
@@ -74,7 +74,7 @@ class Call:
         """The call's transaction, begun on first use. It commits with the answer, and an error rolls it back."""
         if self._db is None:
             database = self.platform.database
-            self._db = self._scope.enter_context(database.write() if self.effect.writes else database.read())
+            self._db = self._scope.enter_context(database.write() if self._writing else database.read())
             if self._key:
                 self._db.lock(f"reply:{self._key}")
                 self._replay(self._db)
@@ -84,6 +84,12 @@ class Call:
         """End the transaction early, before git, HTTP or component code. The next use of `db` begins another."""
         self._db = None
         self._scope.close()
+
+    def keep_books(self) -> None:
+        """From here on `db` can write, so that a call that only read can leave its receipt or its task."""
+        if not self._writing:
+            self.commit()
+            self._writing = True
 
     def hold(self, resource: AbstractContextManager[T]) -> T:
         """Keep a lock or the like until the answer has committed. Take it before `db` is used."""

@@ -77,7 +77,12 @@ class EmbeddedServer(uvicorn.Server):
         if self._pool.busy:
             self._door.last_left = time.monotonic()
         unused = time.monotonic() - self._door.last_left > self._platform.settings.idle_minutes * 60
-        if unused and counter % 10 == 0 and self._home.read_text(KEEP_ALIVE) != str(os.getpid()):
+        if (
+            unused
+            and counter % 10 == 0
+            and self._home.read_text(KEEP_ALIVE) != str(os.getpid())
+            and not self._pool.has_schedule()
+        ):
             self._leave_if_idle()
         return await super().on_tick(counter)
 

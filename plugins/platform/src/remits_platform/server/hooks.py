@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from remits_platform.server.database import Transaction
     from remits_platform.server.offers import ContextCall, Tool
     from remits_platform.server.routing import Routes
+    from remits_platform.server.tables import Task
     from remits_platform.server.tasks import Job, Outcome
 
 hookspec = pluggy.HookspecMarker("remits_cli.server")
@@ -34,6 +35,8 @@ class Migrations:
 class TaskFamily:
     name: str
     run: Callable[["Job"], "Outcome"]
+    abandon: Callable[["Transaction", "Task"], None] | None = None
+    """Tidies up after a task that a crash cut off."""
 
 
 class Hooks:

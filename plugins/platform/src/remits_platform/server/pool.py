@@ -26,6 +26,10 @@ class Pool:
     def busy(self) -> bool:
         return bool(self._running) or self._news.is_set()
 
+    def has_schedule(self) -> bool:
+        with self._platform.database.read() as db:
+            return db.scalar(select(Task.id).where(Task.status == Status.QUEUED).limit(1)) is not None
+
     def start(self) -> None:
         self._platform.new_task.listeners.add(self._news.set)
         threading.Thread(target=self._dispatch, daemon=True).start()

@@ -27,6 +27,7 @@ _STATUSES = {
     Exit.NOT_ALLOWED: HTTPStatus.FORBIDDEN,
     Exit.UNAVAILABLE: HTTPStatus.SERVICE_UNAVAILABLE,
     Code.NOT_SIGNED_IN.name: HTTPStatus.UNAUTHORIZED,
+    PlatformCode.TOOL_ERROR.name: HTTPStatus.INTERNAL_SERVER_ERROR,
     Code.INTERNAL_ERROR.name: HTTPStatus.INTERNAL_SERVER_ERROR,
 }
 
@@ -87,7 +88,7 @@ class Routes:
                 except AlreadyAnswered as earlier:
                     body = earlier.body
                 except Exception as error:
-                    return refusal(_coded(error, trace_id), call)
+                    return refusal(coded(error, trace_id), call)
                 return fastapi.Response(body, media_type="application/json")
 
             no_body = Annotated[None, fastapi.Depends(_nothing)]
@@ -122,7 +123,7 @@ def refusal(error: RemitsError, call: Call | None = None, status: int | None = N
     return fastapi.Response(to_json(body), status, media_type="application/json")
 
 
-def _coded(error: Exception, trace_id: str) -> RemitsError:
+def coded(error: Exception, trace_id: str) -> RemitsError:
     if isinstance(error, RemitsError):
         return error
     log.error("Request %s failed", trace_id, exc_info=error)

@@ -19,6 +19,12 @@ class Settings(Model):
     idle_minutes: PositiveFloat = 60
     lane_minutes: PositiveFloat = 240
     concurrent_tasks: PositiveInt = 8
+    ai_url: str | None = None
+    """The base of an OpenAI-compatible API, up to and without `/chat/completions`."""
+    ai_key: str | None = None
+    ai_model: str | None = None
+    private_hosts: list[str] = []
+    """Hosts without a public address that anybody's components may call."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:

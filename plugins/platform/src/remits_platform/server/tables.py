@@ -23,6 +23,8 @@ class Account(Table):
     name: Mapped[str]
     type: Mapped[str]
     repository: Mapped[str | None]
+    settings: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """As `AccountSettings`."""
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 
@@ -41,6 +43,17 @@ class User(Table):
     id: Mapped[int] = mapped_column(primary_key=True)
     email: Mapped[str] = mapped_column(unique=True)
     is_owner: Mapped[bool]
+
+
+class Membership(Table):
+    """A user of an account, and the most that they may do in each of its data lanes."""
+
+    __tablename__ = "memberships"
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
+    name: Mapped[str | None]
+    test: Mapped[str]
+    prod: Mapped[str]
 
 
 class Token(Table):

@@ -2,7 +2,9 @@
 
 import logging
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
@@ -51,8 +53,19 @@ class Job:
         _announce(self.platform, db, self.task, kind, data)
 
 
-def enqueue(call: Call, family: str, payload: Model, provenance: dict[str, Any]) -> Task:
-    """Queue work, and open its receipt, in the call's transaction."""
+def enqueue(
+    call: Call,
+    family: str,
+    payload: Model,
+    provenance: dict[str, Any],
+    *,
+    due_at: datetime | None = None,
+    here: bool = False,
+) -> Task:
+    """Queue work, and open its receipt, in the call's transaction.
+
+    With `here` no dispatcher takes it: the caller commits, and then passes it to `carry_out`.
+    """
     receipt_id = call.receipt(family, provenance, outcome="pending")
     call.db.flush()
     task = Task(
@@ -63,13 +76,15 @@ def enqueue(call: Call, family: str, payload: Model, provenance: dict[str, Any])
         receipt_id=receipt_id,
         principal=call.principal.model_dump(mode="json"),
         payload=payload.model_dump(mode="json"),
-        status=Status.QUEUED,
+        status=Status.RUNNING if here else Status.QUEUED,
+        started_at=now() if here else None,
         priority=NORMAL_PRIORITY,
-        due_at=now(),
+        due_at=due_at or now(),
     )
     call.db.add(task)
     call.db.flush()
-    call.db.after_commit.append(call.platform.new_task.ring)
+    if not here:
+        call.db.after_commit.append(call.platform.new_task.ring)
     return task
 
 
@@ -78,28 +93,36 @@ def run_task(platform: Platform, task_id: str) -> None:
     with platform.database.write() as db:
         waiting = update(Task).where(Task.id == task_id, Task.status == Status.QUEUED)
         task = db.scalar(waiting.values(status=Status.RUNNING, started_at=now()).returning(Task))
-        if task is None:
-            return
+    if task:
+        carry_out(platform, task)
+
+
+def carry_out(platform: Platform, task: Task, work: Callable[[Job], Outcome] | None = None) -> None:
+    """Do a task that has been taken, by its family's rule unless `work` is given, and close its receipt."""
+    with platform.database.read() as db:
         receipt = db.get_one(Receipt, task.receipt_id)
     job = Job(
         platform, task, Principal.model_validate(task.principal), World().completed(receipt.world), receipt.trace_id
     )
     try:
         families = {family.name: family for family in platform.gather("remits_tasks")}
-        status, outcome, problem = Status.COMPLETED, families[task.family].run(job), None
+        status, outcome, problem = Status.COMPLETED, (work or families[task.family].run)(job), None
     except RemitsError as error:
         status, outcome, problem = Status.FAILED, Outcome(Status.FAILED), error.message
     except Exception:
-        log.exception("Task %s failed", task_id)
+        log.exception("Task %s failed", task.id)
         status, outcome, problem = Status.FAILED, Outcome(Status.FAILED), "The platform failed. Its log has the cause."
     with platform.database.write() as db:
-        _finish(platform, db, db.get_one(Task, task_id), status, outcome, problem)
+        _finish(platform, db, db.get_one(Task, task.id), status, outcome, problem)
 
 
 def interrupt_orphans(platform: Platform) -> None:
     """End the tasks that an earlier process of this platform left running."""
+    tidying = {family.name: family.abandon for family in platform.gather("remits_tasks")}
     with platform.database.write() as db:
         for task in db.scalars(select(Task).where(Task.status == Status.RUNNING)).all():
+            if tidy := tidying.get(task.family):
+                tidy(db, task)
             problem = "The platform stopped while this was running."
             _finish(platform, db, task, Status.INTERRUPTED, Outcome(Status.INTERRUPTED), problem)
 
