@@ -1,10 +1,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from remits_components.server import inspection_routes, lane_routes, sync_routes, variant_routes
+from remits_cli.activity import Section
+from remits_components.server import activity, inspection_routes, lane_routes, sync_routes, variant_routes
 from remits_components.server.branches import component_branch
 from remits_components.server.hooks import Hooks
 from remits_components.server.lanes import lane_id
+from remits_platform.server.activity import Scope
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction
 from remits_platform.server.hooks import Migrations, hookimpl
@@ -31,3 +33,8 @@ def remits_world_facts(db: Transaction, call: Call) -> Iterator[tuple[str, objec
     if call.claim.repo_account_id is not None:
         yield "laneId", lane_id(call)
         yield "componentBranch", component_branch(db, call.claim)
+
+
+@hookimpl
+def remits_activity(db: Transaction, scope: Scope) -> Iterator[Section]:
+    yield activity.lanes(db, scope)

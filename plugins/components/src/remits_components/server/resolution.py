@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from pydantic import TypeAdapter
 
-from remits_cli import Model, NextAction
+from remits_cli import Model, NextAction, World
 from remits_cli.text import some
 from remits_components.codes import ComponentCode
 from remits_components.contract import Resolution, RunSource, Staged, StageMode, StageRequest
@@ -80,15 +80,18 @@ class Resolver:
 
     def layers(self, db: Transaction, level: Level, family: Family, about: set[str] | None = None) -> list[Holding]:
         """One account's layers, topmost first."""
-        if level.lane and level.lane not in self._lanes:
-            self._lanes[level.lane] = _SNAPSHOT.validate_json(blobs.get(db, level.account_id, [level.lane])[level.lane])
-        staged = self._lanes[level.lane] if level.lane else {}
+        staged = self.staged(db, level)
         below = (
             committed(db, level.account_id, level.branch, level.revision, about=about, family=family)
             if level.revision
             else []
         )
         return [{key: held for key, held in staged.items() if held.definition.family is family}, *below]
+
+    def staged(self, db: Transaction, level: Level) -> Holding:
+        if level.lane and level.lane not in self._lanes:
+            self._lanes[level.lane] = _SNAPSHOT.validate_json(blobs.get(db, level.account_id, [level.lane])[level.lane])
+        return self._lanes[level.lane] if level.lane else {}
 
     def texts(self, db: Transaction, held: Held) -> dict[str, str]:
         """The content of a component's files, by field."""
@@ -122,16 +125,21 @@ def pin_world(call: Call, lane: LaneContents) -> Resolver:
         snapshot = (
             blobs.put(call.db, call.account_id, [_SNAPSHOT.dump_json(lane.held)])[0] if call.effect.writes else lane.id
         )
+    return Resolver(pin_of(call.db, call.claim, snapshot), lanes={snapshot: lane.held} if snapshot else None)
+
+
+def pin_of(db: Transaction, claim: World, lane: str | None) -> Pin:
+    """The revisions that a world resolves now, under a snapshot of its lane."""
     levels = [
         Level(
             account_id=each,
             branch=branch,
-            revision=latest_revision(call.db, each),
-            lane=snapshot if each == call.account_id else None,
+            revision=latest_revision(db, each),
+            lane=lane if each == claim.repo_account_id else None,
         )
-        for each, branch in branches_in(call.db, call.claim).items()
+        for each, branch in branches_in(db, claim).items()
     ]
-    return Resolver(Pin(levels=levels), lanes={snapshot: lane.held} if snapshot else None)
+    return Pin(levels=levels)
 
 
 def prepare_run(call: Call, source: RunSource | None) -> tuple[Resolver, Staged | None]:

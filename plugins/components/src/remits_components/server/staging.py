@@ -89,6 +89,7 @@ def stage(call: Call, request: StageRequest) -> tuple[Staged, LaneContents]:
         "mode": request.mode,
         "changed": {held.definition.key: held.content for held in changed},
         "dropped": sorted(plan.drop),
+        "retained": len(plan.retained),
     }
     staged = Staged(
         mode=request.mode,
