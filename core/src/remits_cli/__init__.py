@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from remits_cli.plugins.hooks import HealthCheck as HealthCheck
     from remits_cli.plugins.hooks import Observer as Observer
     from remits_cli.plugins.hooks import Options as Options
+    from remits_cli.plugins.hooks import Panel as Panel
     from remits_cli.plugins.hooks import SignIn as SignIn
     from remits_cli.plugins.hooks import hookimpl as hookimpl
     from remits_cli.streams import Streams as Streams
@@ -39,7 +40,7 @@ _HOMES = {
     "errors": "ErrorCode Exit NextAction RemitsError",
     "health": "Finding Health",
     "invocation": "invoke",
-    "plugins.hooks": "Adapter Command DefaultHost Guard HealthCheck Observer Options SignIn hookimpl",
+    "plugins.hooks": "Adapter Command DefaultHost Guard HealthCheck Observer Options Panel SignIn hookimpl",
     "streams": "Streams",
     "wire": "Endpoint Model",
     "world": "DataMode World",

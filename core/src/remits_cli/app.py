@@ -1,5 +1,6 @@
 """What a command receives: its environment, world, client and state, each made on first use."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,12 +14,12 @@ from remits_cli.definition import Traits
 from remits_cli.envelope import Envelope
 from remits_cli.errors import NextAction
 from remits_cli.invocation import Invocation, invoke
-from remits_cli.layers import CONFIG, read_layers
+from remits_cli.layers import CONFIG, WORLD_VARIABLES, read_layers
 from remits_cli.progress import Progress
 from remits_cli.sessions import Sessions
 from remits_cli.state import StateFolder, actor_folder
 from remits_cli.streams import Streams, width, write
-from remits_cli.world import EMBEDDED, DataMode, Layer, Source, World, resolve
+from remits_cli.world import EMBEDDED, NAMED_BY_USER, DataMode, Layer, Source, World, resolve
 
 if TYPE_CHECKING:
     from remits_cli.client import PlatformClient
@@ -38,6 +39,7 @@ class App:
         self.sessions = Sessions(self.home)
         self.embedded = Daemon(self.home, "platform")
         self.next_actions: list[NextAction] = []
+        self._invocation = invocation
         self._completed: World | None = None
 
     @cached_property
@@ -123,6 +125,21 @@ class App:
     def forward(self, words: Sequence[str], *added: str) -> Envelope:
         """Hand this command's arguments and streams to another command, which answers in its place."""
         return self.invoke([*words, *self.plugins.route(self.argv)[1], *added], streams=self.streams)
+
+    def elsewhere(
+        self, cwd: Path, *, host: str | None = None, account_id: int | None = None, data_mode: str | None = None
+    ) -> "App":
+        """An app for another world, with a client of its own, for a command that serves several.
+
+        Given a host, it has only the account that is named. Close it afterwards.
+        """
+        invocation = copy.copy(self._invocation)
+        invocation.cwd = cwd
+        invocation.env = {name: value for name, value in self.env.items() if name not in WORLD_VARIABLES.values()}
+        if host != self.claim.host or self.claim.sources.get("host") not in NAMED_BY_USER:
+            invocation.env.pop("REMITS_TOKEN", None)
+        flags = {"base_url": host, "account_id": account_id, "data_mode": data_mode}
+        return App(invocation, self.command, Traits(inherits_account=host is None), flags)
 
     def close(self) -> None:
         if "client" in vars(self):

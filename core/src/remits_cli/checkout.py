@@ -65,6 +65,8 @@ class Checkout:
 
     def register(self, home: StateFolder) -> None:
         """Keep this account's entry in the machine's index current, unless another program wrote it."""
+        if self.root.is_relative_to(home.root.resolve()):  # A worker's private clone is nobody's checkout.
+            return
         key = str(self.info["accountId"])
         facts = {name: self.info.get(name) for name in ("accountId", "name", "type")}
         facts |= {"directory": str(self.root), "writtenBy": WRITER}

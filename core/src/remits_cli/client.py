@@ -1,6 +1,8 @@
 """The one client of a platform: typed calls over HTTP, retried safely, and events over WebSocket."""
 
+import math
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -66,11 +68,13 @@ class PlatformClient:
             response = send()
         return self._read(endpoint, response)
 
-    def events(self, topic: str, *, after: int = 0, until: float) -> Iterator["Event"]:
-        """Each event of the topic once, in order, up to the `time.monotonic()` deadline."""
+    def events(
+        self, topic: str, *, after: int = 0, until: float = math.inf, stop: threading.Event | None = None
+    ) -> Iterator["Event"]:
+        """Each event of the topic once, in order, up to the `time.monotonic()` deadline or until `stop` is set."""
         from remits_cli.events import follow
 
-        return follow(self, topic, after, until)
+        return follow(self, topic, after, until, stop or threading.Event())
 
     def require_protocol(self) -> str:
         """Check, without sending a token, that the host is a platform of ours. Returns its URL."""

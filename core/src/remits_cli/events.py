@@ -1,6 +1,7 @@
 """Follows a platform's numbered events over WebSocket, resuming after the last one seen."""
 
 import json
+import threading
 import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -24,10 +25,14 @@ class Event(NamedTuple):
     data: dict[str, Any]
 
 
-def follow(client: "PlatformClient", topic: str, after: int, until: float) -> Iterator[Event]:
-    """Ends at the deadline. Raises `UNREACHABLE` once several connections in a row have brought nothing."""
+def follow(client: "PlatformClient", topic: str, after: int, until: float, stop: threading.Event) -> Iterator[Event]:
+    """Ends at the deadline, or once `stop` is set. Raises `UNREACHABLE` if connections keep bringing nothing."""
     pauses = list(PAUSES)
-    while time.monotonic() < until:
+
+    def wanted() -> bool:
+        return time.monotonic() < until and not stop.is_set()
+
+    while wanted():
         url, route = client.find_host()
         query = urlencode(client.claim() | {"topic": topic, "after": after})
         try:
@@ -41,12 +46,15 @@ def follow(client: "PlatformClient", topic: str, after: int, until: float) -> It
                 max_size=None,
                 close_timeout=1,
             ) as socket:
-                while True:
-                    event = Event(**json.loads(socket.recv(max(0, until - time.monotonic()))))
+                while wanted():
+                    try:
+                        event = Event(**json.loads(socket.recv(min(max(0, until - time.monotonic()), 0.5))))
+                    except TimeoutError:
+                        continue
                     after, pauses = event.number, list(PAUSES)
                     yield event
         except (OSError, WebSocketException) as error:
-            if time.monotonic() >= until:
+            if not wanted():
                 return
             if not pauses:
                 raise Code.UNREACHABLE(f"The event stream of {url} is not available: {error}") from error

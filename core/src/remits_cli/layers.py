@@ -10,7 +10,7 @@ from remits_cli.world import Layer, Source
 
 CONFIG = "config.json"
 
-_VARIABLES = {
+WORLD_VARIABLES = {
     "host": "REMITS_BASE_URL",
     "repo_account_id": "REMITS_ACCOUNT_ID",
     "data_mode": "REMITS_DATA_MODE",
@@ -26,7 +26,7 @@ def read_layers(
 ) -> list[Layer]:
     return [
         (Source.FLAG, flags),
-        (Source.ENVIRONMENT, {name: env.get(variable) for name, variable in _VARIABLES.items()}),
+        (Source.ENVIRONMENT, {name: env.get(variable) for name, variable in WORLD_VARIABLES.items()}),
         (Source.CHECKOUT, _checkout_layer(checkout) if checkout else {}),
         (Source.USER_CONFIG, _remembered(user_config)),
         (Source.DEFAULT, {"actor": _default_actor(env)}),

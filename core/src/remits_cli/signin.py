@@ -6,12 +6,12 @@ from remits_cli.contract import GRANT
 from remits_cli.errors import NextAction, RemitsError
 from remits_cli.hosts import chosen_host, locate
 from remits_cli.sessions import Session, best_session
-from remits_cli.world import Source
+from remits_cli.world import NAMED_BY_USER
 
 
 def environment_token(app: App) -> str | None:
     """`REMITS_TOKEN`, but only for a host that the user named: no checkout or default may receive it."""
-    named = app.claim.sources.get("host") in (Source.FLAG, Source.ENVIRONMENT, Source.USER_CONFIG)
+    named = app.claim.sources.get("host") in NAMED_BY_USER
     token = app.env.get("REMITS_TOKEN", "").strip() if named else ""
     if not (token.isascii() and token.isprintable()):
         raise Code.USAGE("REMITS_TOKEN holds characters that no token has.")

@@ -31,6 +31,8 @@ class Source(StrEnum):
     PLATFORM = "platform"
 
 
+NAMED_BY_USER = (Source.FLAG, Source.ENVIRONMENT, Source.USER_CONFIG)
+
 Layer = tuple[Source, Mapping[str, object]]
 
 

@@ -87,6 +87,17 @@ class Adapter:
     default: bool = False
 
 
+@dataclass(frozen=True)
+class Panel:
+    """A table in the control center: the list under `rows` in the result of a command that only reads."""
+
+    title: str
+    command: tuple[str, ...]
+    rows: str
+    columns: dict[str, str]
+    """Each heading, and the field of a row that it shows. Dots go deeper."""
+
+
 class Hooks:
     @hookspec
     def remits_commands(self) -> Iterable[Command]:
@@ -126,4 +137,9 @@ class Hooks:
     @hookspec
     def remits_adapters(self) -> Iterable[Adapter]:
         """Offer adapters for capabilities."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_panels(self) -> Iterable[Panel]:
+        """Add tables to the control center."""
         raise NotImplementedError

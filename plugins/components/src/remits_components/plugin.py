@@ -1,9 +1,21 @@
 from collections.abc import Iterator
 
-from remits_cli import Command, hookimpl
+from remits_cli import Command, Panel, hookimpl
 
 
 @hookimpl
 def remits_commands() -> Iterator[Command]:
     yield Command("components", "Stage, inspect and land components.", "remits_components.commands:components")
     yield Command("workspace", "Show or name this checkout's lane.", "remits_components.commands.workspace:workspace")
+
+
+@hookimpl
+def remits_panels() -> Iterator[Panel]:
+    columns = {
+        "Lane": "laneId",
+        "Branch": "gitBranch",
+        "Workspace": "workspace",
+        "Entries": "overlay",
+        "Staged": "stagedAt",
+    }
+    yield Panel("Lanes", ("components", "lanes"), "lanes", columns)

@@ -11,4 +11,5 @@ class PlatformCode(ErrorCode):
     STORE_TOO_NEW = Exit.REFUSED, "The database was written by a newer version, and is left untouched."
     BAD_SETTINGS = Exit.BAD_INPUT, "The platform's `settings.json` is not valid."
     TOOL_ERROR = Exit.FAILED, "The tool, or the component that it ran, failed. Repeating the call will not help."
+    NOT_SENT = Exit.FAILED, "A notification was not accepted by its channel."
     TRANSIENT = Exit.UNAVAILABLE, "The platform's database was not available. The request can be repeated."

@@ -2,9 +2,9 @@
 
 import hashlib
 import secrets
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import delete, select, update
 
 from remits_cli import DataMode, Effect, Model
 from remits_cli.codes import Code
@@ -25,6 +25,10 @@ class Principal(Model):
     test: Access
     prod: Access
     expires_at: datetime | None
+    only_accounts: list[int] | None = None
+    """Where set, the token covers exactly these, and no descendant of theirs."""
+    subject: str | None = None
+    """The one thing, such as `ticket:12`, that the token may change even where it can only read."""
 
 
 def issue_token(
@@ -39,6 +43,22 @@ def issue_token(
     return token
 
 
+def delegate(
+    db: Transaction, principal: Principal, subject: str, accounts: list[int], test: Access, prod: Access
+) -> str:
+    """A day's token for work on one subject, with no right that the principal lacks. Authorize the accounts first."""
+    least = list(Access).index
+    test, prod = min(test, principal.test, key=least), min(prod, principal.prod, key=least)
+    expires_at = min(filter(None, [principal.expires_at, now() + timedelta(days=1)]))
+    token = issue_token(db, principal.user_id, accounts[0], test, prod, expires_at)
+    db.execute(update(Token).where(Token.digest == _digest(token)).values(only_accounts=accounts, subject=subject))
+    return token
+
+
+def revoke_delegated(db: Transaction, subject: str) -> None:
+    db.execute(delete(Token).where(Token.subject == subject))
+
+
 def authenticate(db: Transaction, authorization: str) -> Principal:
     query = select(Token, User).join(User).where(Token.digest == _digest(authorization.removeprefix("Bearer ")))
     for token, user in db.execute(query):
@@ -51,6 +71,8 @@ def authenticate(db: Transaction, authorization: str) -> Principal:
                 test=Access(token.test),
                 prod=Access(token.prod),
                 expires_at=token.expires_at,
+                only_accounts=token.only_accounts,
+                subject=token.subject,
             )
     raise Code.NOT_SIGNED_IN("The token is missing, unknown or expired.", fix="Run `remits-cli auth`.")
 
@@ -65,7 +87,10 @@ def authorize(
         raise PlatformCode.FORBIDDEN(f"This token may not {'write' if effect.writes else 'read'} {lane} data.")
     if account_id is None or account_id == principal.account_id:
         return
-    if principal.account_id is None:
+    if principal.only_accounts is not None:
+        if account_id not in principal.only_accounts:
+            raise PlatformCode.FORBIDDEN(f"This token covers only the accounts {principal.only_accounts}.")
+    elif principal.account_id is None:
         get_account(db, account_id)
     elif principal.account_id not in lineage(db, account_id):
         raise PlatformCode.FORBIDDEN(

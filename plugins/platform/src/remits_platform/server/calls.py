@@ -35,6 +35,7 @@ class Call:
         authorization: str | Principal,
         trace_id: str,
         key: str | None = None,
+        subject: str | None = None,
     ) -> None:
         self.platform, self.effect, self.trace_id = platform, effect, trace_id
         self.claim = self.world = claim
@@ -44,7 +45,9 @@ class Call:
         self._db: Transaction | None = None
         with platform.database.read() as db:
             self.principal = authenticate(db, authorization) if isinstance(authorization, str) else authorization
-            authorize(db, self.principal, effect, claim.repo_account_id, claim.data_mode)
+            self.needs = Effect.READ if subject and subject == self.principal.subject else effect
+            """What the principal must be allowed. To change its own subject, a token need only be able to read."""
+            authorize(db, self.principal, self.needs, claim.repo_account_id, claim.data_mode)
             self._check_execution_account(db)
             self._replay(db)
             self.world = claim.completed(dict(platform.gather("remits_world_facts", db=db, call=self)))

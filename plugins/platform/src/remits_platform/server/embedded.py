@@ -74,7 +74,7 @@ class EmbeddedServer(uvicorn.Server):
         log.info("Serving at %s", url)
 
     async def on_tick(self, counter: int) -> bool:
-        if self._pool.busy:
+        if self._pool.busy or self._door.inside.total():
             self._door.last_left = time.monotonic()
         unused = time.monotonic() - self._door.last_left > self._platform.settings.idle_minutes * 60
         if (
@@ -91,7 +91,8 @@ class EmbeddedServer(uvicorn.Server):
         await super().shutdown(sockets)
 
     def _leave_if_idle(self) -> None:
-        if not (self._door.inside or self._pool.busy):
+        # Those who only listen reconnect, so they do not hold up newer code.
+        if not (self._door.inside["http"] or self._pool.busy):
             log.info("Leaving, since nothing is going on")
             self._turn_away()
             self.should_exit = True

@@ -1,16 +1,18 @@
 """Events are stored with the change that causes them, numbered in commit order, and sent over WebSocket."""
 
 import asyncio
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
-from sqlalchemy import select
+from sqlalchemy import func, select
 
-from remits_cli import Effect, RemitsError
-from remits_cli.contract import EVENTS_PATH
+from remits_cli import DataMode, Effect, RemitsError
+from remits_cli.contract import EVENTS_PATH, FROM_NOW
 from remits_cli.fields import Label
+from remits_platform.server.access import authorize
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction
 from remits_platform.server.host import Platform
@@ -33,25 +35,40 @@ def publish(
 
 
 class Subscription(Claim):
+    """Without an account, it is to every account and data lane that the token may read."""
+
     topic: Label
-    after: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    after: Annotated[int, Field(ge=FROM_NOW, lt=2**63)] = 0
+
+
+def _read(call: Call, topic: str, after: int) -> tuple[list[Event], int]:
+    """The next events that the caller may see, and the number to go on from."""
+    db, world = call.db, call.claim
+    if after == FROM_NOW:
+        latest = db.scalar(select(func.max(Event.number))) or 0
+        return [Event(number=latest, kind="ready", data={})], latest
+    query = select(Event).where(Event.topic == topic, Event.number > after).order_by(Event.number).limit(PAGE)
+    if world.repo_account_id:
+        query = query.where(Event.account_id == world.repo_account_id, Event.data_mode == world.data_mode)
+    events = db.scalars(query).all()
+    readable = set()
+    for account_id, data_mode in {(event.account_id, event.data_mode) for event in events}:
+        with suppress(RemitsError):
+            authorize(db, call.principal, Effect.READ, account_id, DataMode(data_mode))
+            readable.add((account_id, data_mode))
+    return [event for event in events if (event.account_id, event.data_mode) in readable], events[
+        -1
+    ].number if events else after
 
 
 @router.websocket(EVENTS_PATH)
 async def stream(socket: WebSocket, wanted: Annotated[Subscription, Query()]) -> None:
     platform: Platform = socket.app.state.platform
 
-    def read(after: int) -> list[Event]:
+    def read(after: int) -> tuple[list[Event], int]:
         # Each read is authorized anew, so a token that expires stops receiving.
         with Call(platform, Effect.READ, wanted.world(), socket.headers.get("Authorization", ""), "") as call:
-            scope = (
-                Event.account_id == call.account_id,
-                Event.data_mode == wanted.data_mode,
-                Event.topic == wanted.topic,
-            )
-            return list(
-                call.db.scalars(select(Event).where(*scope, Event.number > after).order_by(Event.number).limit(PAGE))
-            )
+            return _read(call, wanted.topic, after)
 
     loop, news = asyncio.get_running_loop(), asyncio.Event()
 
@@ -61,18 +78,18 @@ async def stream(socket: WebSocket, wanted: Annotated[Subscription, Query()]) ->
     platform.new_event.listeners.add(wake)
     try:
         after = wanted.after
-        events = await run_in_threadpool(read, after)
+        events, reached = await run_in_threadpool(read, after)
         await socket.accept()
         goodbye = asyncio.create_task(socket.receive())
         goodbye.add_done_callback(lambda _: news.set())
         while not goodbye.done():
             for event in events:
                 await socket.send_json({"number": event.number, "kind": event.kind, "data": event.data})
-                after = event.number
-            if len(events) < PAGE:
+            if reached - after < PAGE:
                 await news.wait()
             news.clear()
-            events = await run_in_threadpool(read, after)
+            after = reached
+            events, reached = await run_in_threadpool(read, after)
     except RemitsError as error:
         await socket.close(1008, error.code)
     except WebSocketDisconnect:

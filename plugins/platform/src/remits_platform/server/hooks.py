@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from remits_platform.server.activity import Scope
     from remits_platform.server.calls import Call
     from remits_platform.server.database import Transaction
+    from remits_platform.server.notifications import Notifier
     from remits_platform.server.offers import ContextCall, Tool
     from remits_platform.server.routing import Routes
     from remits_platform.server.tables import Task
@@ -72,6 +73,11 @@ class Hooks:
     @hookspec
     def remits_tools(self) -> Iterable["Tool[Any]"]:
         """Add tools, for `remits-cli tool`, components and Agents."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_notifiers(self) -> Iterable["Notifier"]:
+        """Add a way to send notifications, which the settings can then choose for a channel."""
         raise NotImplementedError
 
     @hookspec

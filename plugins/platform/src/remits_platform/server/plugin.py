@@ -3,6 +3,7 @@ from pathlib import Path
 
 from remits_platform.server import account_routes, session_routes
 from remits_platform.server.hooks import Migrations, hookimpl
+from remits_platform.server.notifications import SMTP, Notifier
 from remits_platform.server.routing import Routes
 
 
@@ -14,3 +15,8 @@ def remits_routes() -> Iterator[Routes]:
 @hookimpl
 def remits_migrations() -> Iterator[Migrations]:
     yield Migrations("platform", Path(__file__).with_name("migrations"), after=())
+
+
+@hookimpl
+def remits_notifiers() -> Iterator[Notifier]:
+    yield SMTP

@@ -63,9 +63,17 @@ class Routes:
         self.router = fastapi.APIRouter()
 
     def serve(
-        self, endpoint: Endpoint[Request, Response], *, keep_answer: bool = True
+        self,
+        endpoint: Endpoint[Request, Response],
+        *,
+        keep_answer: bool = True,
+        subject: Callable[[Request], str] | None = None,
     ) -> Callable[[Callable[[Call, Request], Response]], Callable[[Call, Request], Response]]:
-        """Decorate the rule that answers an endpoint. Turn `keep_answer` off for an answer that holds a secret."""
+        """Decorate the rule that answers an endpoint.
+
+        keep_answer: turn it off for an answer that holds a secret.
+        subject: names the one thing that a request changes, for tokens that were delegated for that thing.
+        """
 
         def register(rule: Callable[[Call, Request], Response]) -> Callable[[Call, Request], Response]:
             def view(http: fastapi.Request, claim: Annotated[Claim, fastapi.Query()], request: Any) -> fastapi.Response:
@@ -80,6 +88,7 @@ class Routes:
                         headers.get("Authorization", ""),
                         trace_id,
                         key and f"{endpoint.route}:{key}",
+                        subject(request) if subject else None,
                     ) as call:
                         body = to_json(
                             {"result": rule(call, request), "world": call.world_facts(), "warnings": call.warnings}

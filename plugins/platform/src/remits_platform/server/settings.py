@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import ConfigDict, PositiveFloat, PositiveInt, ValidationError
 
@@ -25,6 +25,10 @@ class Settings(Model):
     ai_model: str | None = None
     private_hosts: list[str] = []
     """Hosts without a public address that anybody's components may call."""
+    lease_minutes: PositiveFloat = 30
+    claim_seconds: PositiveFloat = 60
+    notifications: dict[str, dict[str, Any]] = {}
+    """For each channel, its `adapter` and that adapter's settings."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:

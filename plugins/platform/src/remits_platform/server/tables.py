@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, ForeignKey, Index, Integer, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Integer, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from remits_platform.server.database import Table, now
@@ -66,6 +66,8 @@ class Token(Table):
     prod: Mapped[str]
     expires_at: Mapped[datetime | None]
     """None only for the owner's key, which each start replaces."""
+    only_accounts: Mapped[list[int] | None] = mapped_column(JSON)
+    subject: Mapped[str | None] = mapped_column(index=True)
 
 
 class Receipt(Table):

@@ -1,6 +1,7 @@
 """The platform as an ASGI application."""
 
 import time
+from collections import Counter
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -57,7 +58,8 @@ class Doorway:
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self.inside = 0
+        self.inside: Counter[str] = Counter()
+        """Open connections, by `http` and `websocket`."""
         self.last_left = time.monotonic()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -66,9 +68,9 @@ class Doorway:
                 message["headers"] = [*message["headers"], _PROTOCOL_MARK]
             await send(message)
 
-        self.inside += 1
+        self.inside[scope["type"]] += 1
         try:
             await self._app(scope, receive, marked)
         finally:
-            self.inside -= 1
+            self.inside[scope["type"]] -= 1
             self.last_left = time.monotonic()

@@ -116,10 +116,13 @@ def upgrade() -> None:
         sa.Column("test", sa.String(), nullable=False),
         sa.Column("prod", sa.String(), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("only_accounts", sa.JSON(), nullable=True),
+        sa.Column("subject", sa.String(), nullable=True),
         sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_tokens_account_id")),
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_tokens_user_id")),
         sa.PrimaryKeyConstraint("digest", name=op.f("pk_tokens")),
     )
+    op.create_index(op.f("ix_tokens_subject"), "tokens", ["subject"])
     op.create_table(
         "tasks",
         sa.Column("id", sa.String(), nullable=False),
