@@ -66,10 +66,11 @@ def enqueue(
 
     With `here` no dispatcher takes it: the caller commits, and then passes it to `carry_out`.
     """
-    receipt_id = call.receipt(family, provenance, outcome="pending")
+    task_id = f"task_{secrets.token_hex(6)}"
+    receipt_id = call.receipt(family, provenance | {"taskId": task_id}, outcome="pending")
     call.db.flush()
     task = Task(
-        id=f"task_{secrets.token_hex(6)}",
+        id=task_id,
         family=family,
         account_id=call.account_id,
         data_mode=call.world.data_mode,
