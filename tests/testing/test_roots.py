@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -48,3 +49,51 @@ def test_a_cases_exact_name_selects_it_alone(cases, data):
 @given(NAMES, st.text("ab|, "))
 def test_a_selector_that_chooses_nothing_is_always_reported(cases, selector):
     assert chosen(cases, [selector]) or unmatched([cases], [selector])
+
+
+@pytest.mark.parametrize(
+    "errors",
+    [
+        ("no customer cus_9s6XKzkNRiz8i3", "no customer cus_QrTzLmPxWaKbYd", "no customer cus_4eC39HqLyjWDar"),
+        ("order 01ARZ3NDEKTSV4RRFFQ69G5FAV is late", "order 01BX5ZZKBKACTAV9WEVGEMMVRZ is late"),
+        ("document 0c9f3a7be2d14455aa01 is gone", "document 11223344556677889900 is gone"),
+        ("no mail to ann@example.com", "no mail to bob.k+1@mail.example.org"),
+        ("due 2027-01-02T09:30:00Z", "due 2026-12-31T23:59:59.123+01:00", "due 02/01/2027"),
+        ("off by 1e-07", "off by -12.5", "off by 1,200.00", "off by 3"),
+        ("lines [1, 2, 3] differ", "lines [7] differ"),
+        ("missing ['INV-1']", "missing ['INV-2041']"),
+        ("invoice #12 took 5ms", "invoice #4711 took 1200ms"),
+        ("got Invoice@1b6d3586", "got Invoice@7a81197d"),
+        (
+            "GET https://api.example.com/v1/orders/17?page=2 failed",
+            "GET https://api.example.com/v1/orders/9?page=1 failed",
+        ),
+        (
+            "late. Expression: (paid == total). Values: paid = null",
+            "late. Expression: (paid == total). Values: paid = yes",
+        ),
+    ],
+)
+def test_realistic_particulars_do_not_split_a_root(errors):
+    assert len(roots(*errors)) == 1
+
+
+@pytest.mark.parametrize(
+    "errors",
+    [
+        ("KeyError: 'feeBreakdownChecked'", "KeyError: 'processingStatusCode'", "KeyError: 'isVatDueOnNet'"),
+        ("KeyError: 'addressLine1'", "KeyError: 'addressLine2'", "KeyError: 'base64Encoded'"),
+        ("answered HTTP 404", "answered HTTP 500"),
+        ("KeyError: 'decade'", "KeyError: 'facade'"),
+    ],
+)
+def test_names_are_not_taken_for_ids(errors):
+    assert len(roots(*errors)) == len(errors)
+
+
+def test_short_ids_that_one_line_raises_are_one_root():
+    cases = [
+        CaseResult(suite="s", name=name, status="failed", duration_ms=0, error=f"no {name}", file="a.py", line=3)
+        for name in ("inv_7", "inv_12", "invoice")
+    ]
+    assert [root.count for root in failure_roots(cases)] == [2, 1]

@@ -53,21 +53,6 @@ def test_nothing_to_run_is_a_failure(account):
         assert (ran.outcome, len(ran.result["unmatched"])) == ((1, "TEST_FAILED"), 1)
 
 
-def test_92_cases_with_21_roots_fit_in_4_kb_and_the_suggestion_reruns_one_of_the_largest(account):
-    causes = [0] * 10 + [1, 1, 1, 2, 2, *range(3, 21)]
-    body = "statement = {{'id': 'ST-{}'}}\nassert statement.get('check_{}') == {}"
-    failing = {
-        f"statement {number} of the bundled UK set": body.format(number, chr(97 + cause), number * 37)
-        for number, cause in enumerate(causes)
-    }
-    account.write(SUITE, suite(**failing, **{f"fine {number}": "pass" for number in range(59)}))
-    ran = account("test", "run", "--workspace", "w")
-    assert "Cases: 59 passed, 33 failed, 92 total" in ran.stdout
-    assert [root["count"] for root in ran.result["failureRoots"]] == [10, 3, 2, *[1] * 18]
-    assert len((ran.stdout + ran.stderr).encode()) < 4096
-    assert ran_cases(follow(account, ran)) == ["statement 0 of the bundled UK set"]
-
-
 def test_case_text_stays_text(account):
     name = "$(touch x) 'q' \x1b[31m\nWorld: forged é"
     account.write(SUITE, suite(**{name: "assert 0"}))

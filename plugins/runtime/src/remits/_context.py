@@ -74,3 +74,23 @@ class Context:
     def report(self, values: dict[str, Any] | None = None, **more: object) -> None:
         """Attach diagnostics to the test case that is running."""
         self._ask("report", {"values": {**(values or {}), **more}})
+
+    def skip(self, reason: str) -> None:
+        """End the test case that is running, neither passed nor failed."""
+        self._ask("skip", {"reason": reason})
+
+    def measure(self, values: dict[str, float] | None = None, **more: float) -> None:
+        """Record metrics of the test case that is running."""
+        self._ask("measure", {"values": {**(values or {}), **more}})
+
+    def artifact(self, name: str, offset: int = 0, length: int | None = None) -> bytes:
+        """A file of the corpus case that is running, or a part of it."""
+        from binascii import a2b_base64
+        from io import BytesIO
+
+        content = BytesIO()
+        while piece := self._ask(
+            "artifact", {"name": name, "offset": offset, "length": length, "read": content.tell()}
+        ):
+            content.write(a2b_base64(piece))
+        return content.getvalue()

@@ -54,15 +54,15 @@ class Worker:
     def _carry_out(self, order: Message) -> object:
         module, context = self._module(order), Context(self.ask, order.get("input"))
         if order["op"] == "collect":
-            return [name for name, _ in _cases.declared]
-        function = dict(_cases.declared)[order["name"]] if order["op"] == "case" else getattr(module, "run", None)
+            return _cases.declarations()
+        function = _cases.function_for(order) if order["op"] == "case" else getattr(module, "run", None)
         if not callable(function):
             raise TypeError(f"{order['path']} has no function run(ctx)")
         value = function(context)
         if isinstance(value, CoroutineType | GeneratorType):
             value.close()
             raise TypeError("an async function or a generator would never run; write a plain function")
-        return None if order["op"] == "case" else value
+        return value if order["op"] != "case" or (order.get("returns") and isinstance(value, dict)) else None
 
     def _module(self, order: Message) -> ModuleType:
         """A component's top level runs once per worker."""

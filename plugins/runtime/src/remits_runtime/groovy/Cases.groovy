@@ -1,17 +1,27 @@
-/** The cases of one Test, in the order of declaration. */
+/** What one Test declares. The platform decides what runs, and in which order. */
 class Cases {
-    private final Map<String, Closure> declared = [:]
+    private final Map<String, Map> declared = [:]
 
-    void declare(String name, Closure body) {
+    void declare(String name, Map options, Closure body) {
         if (!name?.trim()) throw new IllegalArgumentException("a case needs a name: test('what it shows') { ... }")
         if (declared.containsKey(name)) throw new IllegalArgumentException("two cases are called '$name'")
-        declared[name] = body
+        declared[name] = [body: body, options: options, rows: options.rows?.collect()]
     }
 
     Object carryOut(Map order) {
-        if (order.op == 'collect') return declared.keySet().toList()
-        declared[(String) order.name].call()
-        null
+        if (order.op == 'collect') {
+            return declared.collect { name, each -> each.options + [name: name, rows: each.rows?.collect { asText(it) }] }
+        }
+        Map chosen = declared[(String) order.name]
+        Closure body = (Closure) chosen.body
+        if (body.thisObject instanceof Script) body.thisObject.binding.setVariable('input', order.input)
+        Object value = chosen.rows ? body.call(chosen.rows[order.row]) : order.example ? body.call(order.example) : body.call()
+        order.returns && value instanceof Map ? value : null
+    }
+
+    private static Map asText(Object row) {
+        Map fields = row instanceof Map ? row : (row instanceof List ? row : [row]).indexed()
+        fields.collectEntries { field, value -> [field.toString(), "$value".toString().take(200)] }
     }
 
     static void raises(String text, Closure block) {

@@ -3,7 +3,28 @@ abstract class Context extends Script {
     Worker remitsWorker
     Cases remitsCases
 
-    void test(String name, Closure body) { remitsCases.declare(name, body) }
+    void test(Map options = [:], String name, Closure body) { remitsCases.declare(name, options, body) }
+
+    void setupSuite(Closure body) { test('(setup suite)', body) }
+
+    void setup(Closure body) { test('(setup)', body) }
+
+    void teardown(Closure body) { test('(teardown)', body) }
+
+    void teardownSuite(Closure body) { test('(teardown suite)', body) }
+
+    void skip(String reason) { remitsWorker.ask('skip', [reason: reason]) }
+
+    void measure(Map values) { remitsWorker.ask('measure', [values: values]) }
+
+    byte[] artifact(String name, long offset = 0, Long length = null) {
+        ByteArrayOutputStream content = new ByteArrayOutputStream()
+        String piece
+        while (piece = remitsWorker.ask('artifact', [name: name, offset: offset, length: length, read: content.size()])) {
+            content.write(Base64.decoder.decode(piece))
+        }
+        content.toByteArray()
+    }
 
     void raises(String text = '', Closure block) { Cases.raises(text, block) }
 

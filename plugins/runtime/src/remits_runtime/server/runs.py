@@ -103,9 +103,9 @@ class Run:
                 self._texts[component.definition.hash] = self.resolver.texts(db, component)
         return self._texts[component.definition.hash]
 
-    def perform(self, component: Held, op: str, seconds: float, **arguments: object) -> Any:
-        """A top-level op, under a time limit, with fresh `traces`. Raises `ComponentFailed`."""
-        self.traces, self._deadline = Traces(), time.monotonic() + seconds
+    def perform(self, component: Held, op: str, seconds: float, *, resume: bool = False, **arguments: object) -> Any:
+        """A top-level op, under a time limit, with fresh `traces` unless it resumes. Raises `ComponentFailed`."""
+        self.traces, self._deadline = self.traces if resume else Traces(), time.monotonic() + seconds
         try:
             return self.nested(component, op, **arguments)
         except WorkerLost as lost:
@@ -120,6 +120,11 @@ class Run:
         finally:
             self.stack.clear()
             self._collect_output()
+
+    def abort(self) -> None:
+        """From another thread: make the op that is running fail now."""
+        for worker in list(self._workers.values()):
+            worker.kill()
 
     def nested(self, component: Held, op: str, **arguments: object) -> Any:
         """An op on behalf of a component that is running, within its time limit."""

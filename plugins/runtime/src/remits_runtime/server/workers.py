@@ -83,11 +83,14 @@ class Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def close(self) -> None:
+    def kill(self) -> None:
         if self._process.returncode is None:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
+
+    def close(self) -> None:
+        self.kill()
+        self._process.wait()
         self._cleanup.close()
 
     def _send(self, data: bytes, deadline: float) -> None:

@@ -8,13 +8,27 @@ from remits_components.contract import Problem
 from remits_components.layout import SIDECAR, Family
 from remits_components.server.definitions import Definition
 from remits_platform.server.hooks import Migrations, TaskFamily, hookimpl
+from remits_platform.server.offers import ContextCall
 from remits_platform.server.routing import Routes
-from remits_testing.server import routes, suites
+from remits_runtime.server.runs import Run
+from remits_testing.server import context, history, routes, suites
+from remits_testing.server.hooks import Hooks
+from remits_testing.server.trials import SuiteSettings
+
+
+@hookimpl
+def remits_hookspecs() -> object:
+    return Hooks
+
+
+@hookimpl
+def remits_context_calls() -> Iterator[ContextCall[Run]]:
+    yield from context.CALLS
 
 
 @hookimpl
 def remits_routes() -> Iterator[Routes]:
-    yield routes.routes
+    yield from (routes.routes, history.routes)
 
 
 @hookimpl
@@ -31,6 +45,6 @@ def remits_tasks() -> Iterator[TaskFamily]:
 def remits_source_checks(definition: Definition) -> Iterator[Problem]:
     if definition.family is Family.TEST:
         try:
-            suites.SuiteSettings.model_validate(definition.settings)
+            SuiteSettings.model_validate(definition.settings)
         except ValidationError as error:
             yield Problem(path=definition.files[SIDECAR].path, message=explain(error.errors()))

@@ -1,67 +1,111 @@
-"""Stores and announces a run's cases as they finish, a few at a time."""
+"""Stores and announces a run's cases as they finish, a few at a time, and notices when the run is cancelled."""
 
 import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
-from sqlalchemy import insert, update
+from sqlalchemy import insert, select, update
 
+from remits_platform.server.database import Transaction
 from remits_platform.server.tasks import Job
+from remits_runtime.server.runs import Run
 from remits_testing.contract import CaseResult
+from remits_testing.server.declarations import Case
 from remits_testing.server.tables import CaseRecord, RunRecord
 
 GATHER_SECONDS = 0.1
 
 
 class Recorder:
-    def __init__(self, job: Job) -> None:
-        self.total = self.failed = 0
+    def __init__(self, job: Job, repeat: int) -> None:
+        self.cancelled = False
         self.unmatched: list[str] = []
-        self._job = job
-        self._results: list[CaseResult] = []
-        self._stored = 0
+        self._job, self._repeat = job, repeat
+        self._expected: set[tuple[str, str]] = set()
+        self._finished: list[tuple[CaseResult, Case | None]] = []
+        self._stored = self._announced = 0
+        self._running: set[Run] = set()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._keep_storing, daemon=True)
 
     def __enter__(self) -> Self:
+        self._look_for_cancel()
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        if not self._done.is_set():
+            with self.closing():
+                pass
+
+    @property
+    def results(self) -> list[CaseResult]:
+        return [result for result, _ in self._finished]
+
+    def expect(self, suite: str, names: Iterable[str]) -> None:
+        self._expected.update([(suite, name) for name in names])
+
+    def add(self, result: CaseResult, case: Case | None = None) -> None:
+        """A case that a cancellation cut off did not fail, so it is left out."""
+        if not self.cancelled:
+            self._finished.append((result, case))
+
+    @contextmanager
+    def stopping(self, run: Run) -> Iterator[None]:
+        """Abort this run if the task is cancelled."""
+        self._running.add(run)
+        try:
+            yield
+        finally:
+            self._running.remove(run)
+
+    @contextmanager
+    def closing(self) -> Iterator[Transaction]:
+        """The transaction that stores the last cases."""
         self._done.set()
         self._thread.join()
-        self._store()
-
-    def add(self, result: CaseResult) -> None:
-        self._results.append(result)
-        self.failed += result.status == "failed"
+        with self._job.platform.database.write() as db:
+            yield db
+            self._store(db)
 
     def _keep_storing(self) -> None:
-        announced = 0
         while not self._done.wait(GATHER_SECONDS):
-            if self._stored < len(self._results) or announced < self.total:
-                announced = self.total
-                self._store()
+            self._look_for_cancel()
+            if self._stored < len(self._finished) or self._announced < len(self._expected):
+                with self._job.platform.database.write() as db:
+                    stored = self._store(db)
+                self._stored = stored
 
-    def _store(self) -> None:
-        job, fresh = self._job, self._results[self._stored :]
+    def _look_for_cancel(self) -> None:
+        """It is asked for in the database, since another replica may have taken the request."""
+        with self._job.platform.database.read() as db:
+            asked = db.scalar(select(RunRecord.cancelled).where(RunRecord.task_id == self._job.task.id))
+        if asked:
+            self.cancelled = True
+            for run in self._running.copy():
+                run.abort()
+
+    def _store(self, db: Transaction) -> int:
+        """Returns how many are stored once this commits."""
+        job, fresh, total = self._job, self._finished[self._stored :], len(self._expected)
+        db.execute(
+            update(RunRecord).where(RunRecord.task_id == job.task.id).values(total=total, unmatched=self.unmatched)
+        )
         rows = [
-            {"task_id": job.task.id, "position": position, "result": each.model_dump(mode="json")}
-            for position, each in enumerate(fresh, self._stored)
+            {"task_id": job.task.id, "position": position, "result": each.model_dump(exclude_defaults=True)}
+            for position, (each, _) in enumerate(fresh, self._stored)
         ]
-        with job.platform.database.write() as db:
-            db.execute(
-                update(RunRecord)
-                .where(RunRecord.task_id == job.task.id)
-                .values(total=self.total, unmatched=self.unmatched)
-            )
-            if rows:
-                db.execute(insert(CaseRecord), rows)
-            job.publish(
-                db,
-                "progress",
-                {
-                    "total": self.total,
-                    "cases": [each.model_dump(include={"suite", "name", "status"}) for each in fresh],
-                },
-            )
-        self._stored += len(fresh)
+        if rows:
+            db.execute(insert(CaseRecord), rows)
+        measured = defaultdict(list)
+        for result, case in fresh:
+            if case and case.examples:
+                measured[case.examples].append((case.label, result))
+        for examples, results in measured.items():
+            examples.store(db, results)
+        cases = [each.model_dump(include={"suite", "name", "status"}) for each, _ in fresh]
+        job.publish(db, "progress", {"total": total * self._repeat, "cases": cases})
+        self._announced = total
+        return self._stored + len(fresh)

@@ -1,22 +1,20 @@
-"""Launches runs, and reports on them."""
+"""Launches, reports on and cancels runs."""
 
-from sqlalchemy import select
-
-from remits_cli import DataMode, Effect, NextAction
-from remits_components.layout import Family
-from remits_components.server.resolution import Provenance, prepare_run
-from remits_platform.server.access import authorize
+from remits_cli import Effect, NextAction
+from remits_components.layout import Family, name_key
+from remits_components.server.layers import Held
+from remits_components.server.resolution import prepare_run
 from remits_platform.server.calls import Call
-from remits_platform.server.database import Transaction
 from remits_platform.server.routing import Routes
-from remits_platform.server.tables import Receipt, Task
-from remits_platform.server.tasks import Status, enqueue
+from remits_platform.server.tasks import enqueue, run_task
 from remits_runtime.server.runs import require_safe_to_run
 from remits_testing.codes import SuiteCode
-from remits_testing.contract import RUN, RUN_STATUS, CaseResult, RunQuery, RunRequest, RunStatus, SuiteRun
-from remits_testing.server.roots import failure_roots
+from remits_testing.contract import CANCEL, RUN, RUN_STATUS, RunQuery, RunRequest, SuiteRun
+from remits_testing.server.receipts import suite_facts
+from remits_testing.server.records import enter_world_of, find_run, full_report
+from remits_testing.server.standings import last_failures, series_of
 from remits_testing.server.suites import FAMILY, Order
-from remits_testing.server.tables import CaseRecord, RunRecord
+from remits_testing.server.tables import RunRecord, SuiteRecord
 
 routes = Routes()
 
@@ -34,55 +32,63 @@ def launch(call: Call, request: RunRequest) -> SuiteRun:
             f"Account {call.execution_account_id} has no Test component.",
             NextAction.of("Write one", "components", "new", "test", "First Tests"),
         )
-    order = Order(pin=resolver.pin, suites=suites, names=request.names, data_mode_source=request.data_mode_source)
-    task = enqueue(call, FAMILY, order, {"pin": resolver.pin.model_dump(), "dataModeSource": request.data_mode_source})
-    call.db.add(RunRecord(task_id=task.id))
-    return _report(call.db, task).model_copy(update={"staged": staged})
+    failures = _failures_among(call, suites) if request.failed else {}
+    order = Order(
+        pin=resolver.pin,
+        suites=[suite for suite in suites if not failures or suite.definition.name in failures],
+        failures=failures,
+        **request.model_dump(include={"names", "jobs", "repeat", "data_mode_source"}),
+    )
+    return full_report(call.db, _queue(call, order)).model_copy(update={"staged": staged})
 
 
 @routes.serve(RUN_STATUS)
 def status(call: Call, query: RunQuery) -> SuiteRun:
     """A run as it stands. The answer's world is the one that it ran in."""
-    task = call.db.get(Task, query.task_id)
-    if task is None or task.family != FAMILY:
-        raise SuiteCode.RUN_NOT_FOUND(f"There is no test run {query.task_id}.", fix="Check the task id, and the host.")
-    authorize(call.db, call.principal, Effect.READ, task.account_id, DataMode(task.data_mode))
-    if task.data_mode != call.world.data_mode:
-        call.warnings.append(f"This run was recorded in the {task.data_mode} lane, not in {call.world.data_mode}.")
-    if call.world.repo_account_id not in (None, task.account_id):
-        call.warnings.append(f"This run belongs to account {task.account_id}, not to {call.world.repo_account_id}.")
-    call.world = call.world.completed(call.db.get_one(Receipt, task.receipt_id).world)
-    return _report(call.db, task)
+    enter_world_of(call, record := find_run(call, query.task_id))
+    return full_report(call.db, record)
 
 
-def _report(db: Transaction, task: Task) -> SuiteRun:
-    order, record, receipt = (
-        Order.model_validate(task.payload),
-        db.get_one(RunRecord, task.id),
-        db.get_one(Receipt, task.receipt_id),
+@routes.serve(CANCEL)
+def cancel(call: Call, query: RunQuery) -> SuiteRun:
+    """Ask a run to stop. One that is still queued ends at once, and one that has finished stays as it is."""
+    enter_world_of(call, record := find_run(call, query.task_id, Effect.WRITE))
+    record.cancelled = True
+    call.commit()
+    run_task(call.platform, query.task_id)
+    return full_report(call.db, call.db.get_one(RunRecord, query.task_id))
+
+
+def _failures_among(call: Call, suites: list[Held]) -> dict[str, list[str]]:
+    last, names = last_failures(call.db, series_of(call.world)), (suite.definition.name for suite in suites)
+    if failures := {name: last[name_key(name)] for name in names if name_key(name) in last}:
+        return failures
+    raise SuiteCode.NO_FAILURES(
+        "No case of these suites failed when it last ran in this world, so nothing was run.",
+        NextAction.of("Run everything", "test", "run"),
     )
-    stored = db.scalars(select(CaseRecord.result).where(CaseRecord.task_id == task.id).order_by(CaseRecord.position))
-    cases = list(map(CaseResult.model_validate, stored))
-    passed = sum(case.status == "passed" for case in cases)
-    # A task that failed says nothing about the components, so it has no verdict either.
-    statuses = {Status.COMPLETED: receipt.outcome, Status.FAILED: RunStatus.INTERRUPTED}
-    return SuiteRun(
-        **dict(Provenance.model_validate(receipt.provenance)),
+
+
+def _queue(call: Call, order: Order) -> RunRecord:
+    provenance = {
+        "pin": order.pin.model_dump(),
+        "dataModeSource": order.data_mode_source,
+        "suites": [each.model_dump() for each in suite_facts(order.suites)],
+    }
+    task = enqueue(call, FAMILY, order, provenance)
+    record = RunRecord(
         task_id=task.id,
-        status=RunStatus(statuses.get(Status(task.status), task.status)),
-        data_mode=DataMode(task.data_mode),
+        account_id=call.account_id,
+        execution_account_id=call.execution_account_id,
+        data_mode=call.world.data_mode,
         data_mode_source=order.data_mode_source,
-        suites=[suite.resolution for suite in order.suites],
-        names=order.names,
-        passed=passed,
-        failed=len(cases) - passed,
-        total=record.total,
-        cases=cases,
-        failure_roots=failure_roots(cases),
-        unmatched=record.unmatched,
-        problem=task.error,
-        started_at=task.started_at,
-        finished_at=task.finished_at,
-        trace_id=receipt.trace_id,
-        receipt_id=receipt.id,
+        world=call.world_facts(),
+        series=series_of(call.world),
     )
+    call.db.add(record)
+    call.db.flush()
+    call.db.add_all(
+        SuiteRecord(task_id=task.id, key=name_key(suite.name), name=suite.name, component_id=suite.component_id)
+        for suite in (each.resolution for each in order.suites)
+    )
+    return record

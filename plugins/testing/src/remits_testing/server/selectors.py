@@ -1,11 +1,11 @@
 """Which cases `--names` means."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from remits_components.layout import name_key
 
 
-def select(cases: Sequence[str], selector: str, separators: str = "|,") -> tuple[set[str], set[str]]:
+def select(cases: Collection[str], selector: str, separators: str = "|,") -> tuple[set[str], set[str]]:
     """The cases that a selector names, and its parts that name none.
 
     It is a case's name if it can be; else it is split at `|`, and only then at commas.
@@ -24,12 +24,13 @@ def select(cases: Sequence[str], selector: str, separators: str = "|,") -> tuple
 
 
 def unmatched(suites: Sequence[Sequence[str]], selectors: Sequence[str]) -> list[str]:
-    everything = [case for cases in suites for case in cases]
+    everything = {case for cases in suites for case in cases}
     missed = set().union(*(select(everything, selector)[1] for selector in selectors))
     return sorted(part for part in missed if not any(select(cases, part)[0] for cases in suites))
 
 
 def chosen(cases: Sequence[str], selectors: Sequence[str]) -> list[str]:
     """In the order of declaration. Without selectors, all."""
-    wanted = set().union(*(select(cases, selector)[0] for selector in selectors))
+    known = set(cases)
+    wanted = set().union(*(select(known, selector)[0] for selector in selectors))
     return [case for case in cases if case in wanted or not selectors]

@@ -1,18 +1,19 @@
 """Carries out a run: each suite in a fresh worker, its cases in the order of declaration."""
 
-import time
-from typing import Annotated, Any, Literal
-
-from pydantic import BeforeValidator, Field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 
 from remits_cli import Model
 from remits_components.server.layers import Held
 from remits_components.server.resolution import Pin, Resolver
 from remits_platform.server.tasks import Job, Outcome
-from remits_runtime.server.runs import ComponentFailed, Failure, Frame, Run
 from remits_testing.contract import SUITE_ITSELF, CaseResult, DataModeSource, RunStatus
-from remits_testing.server import selectors
+from remits_testing.server import selectors, standings
+from remits_testing.server.declarations import Case
+from remits_testing.server.receipts import RunFacts, suite_facts
 from remits_testing.server.recorder import Recorder
+from remits_testing.server.tallies import folded, tally
+from remits_testing.server.trials import Trial
 
 FAMILY = "test_run"
 
@@ -23,68 +24,80 @@ class Order(Model):
     pin: Pin
     suites: list[Held]
     names: list[str]
+    failures: dict[str, list[str]] = {}
+    """By suite, the cases that `--failed` reruns."""
+    jobs: int = 1
+    repeat: int = 1
     data_mode_source: DataModeSource
 
+    @property
+    def suite_names(self) -> list[str]:
+        return [suite.definition.name for suite in self.suites]
 
-class SuiteSettings(Model):
-    """What a Test's sidecar can set."""
 
-    data: Annotated[Literal["isolated", "shared"], BeforeValidator(lambda value: str(value).lower())] = "isolated"
-    timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 30
+@dataclass
+class Coverage:
+    selectable: list[str] = field(default_factory=list)
+    whole: bool = False
 
 
 def carry_out(job: Job) -> Outcome:
     order = Order.model_validate(job.task.payload)
-    resolver = Resolver(order.pin, order.suites)
-    with Recorder(job) as recorder:
-        declared = [_run_suite(job, resolver, suite, order.names, recorder) for suite in order.suites]
-        recorder.unmatched = selectors.unmatched(declared, order.names)
-    passed = recorder.total and not (recorder.failed or recorder.unmatched)
-    return Outcome(RunStatus.PASSED if passed else RunStatus.FAILED, resolver.provenance.model_dump(mode="json"))
+    resolver, recorder = Resolver(order.pin, order.suites), Recorder(job, order.repeat)
+    coverage = {name: Coverage() for name in order.suite_names}
 
+    def run_suite(suite: Held) -> None:
+        for attempt in range(order.repeat):
+            if not recorder.cancelled:
+                with Trial(job, resolver, suite, attempt) as trial, recorder.stopping(trial):
+                    coverage[suite.definition.name] = _try(trial, order, recorder)
 
-def _run_suite(job: Job, resolver: Resolver, suite: Held, names: list[str], recorder: Recorder) -> list[str]:
-    """Returns the names of all its cases."""
-    settings = SuiteSettings.model_validate(suite.definition.settings)
-    scope = "" if settings.data == "shared" else f"{job.task.id}/{suite.definition.hash}"
-    with Run(job, resolver, scope) as run:
-
-        def attempt(name: str, op: str, /, **arguments: object) -> tuple[Any, CaseResult]:
-            started, value, failure = time.monotonic(), None, None
-            try:
-                value = run.perform(suite, op, settings.timeout_seconds, **arguments)
-            except ComponentFailed as failed:
-                failure = failed.failure
-            if op == "collect" and not (failure or value):
-                failure = Failure(
-                    type="NO_CASES", message="the suite declares no case", trace=[Frame(path=suite.definition.path)]
-                )
-            return value, _result(run, suite, name, failure, time.monotonic() - started)
-
-        declared, loading = attempt(SUITE_ITSELF, "collect")
-        if loading.status == "failed":
-            recorder.total += 1
-            recorder.add(loading)
-            return []
-        chosen = selectors.chosen(declared, names)
-        recorder.total += len(chosen)
-        for name in chosen:
-            recorder.add(attempt(name, "case", name=name)[1])
-        return list(declared)
-
-
-def _result(run: Run, suite: Held, name: str, failure: Failure | None, seconds: float) -> CaseResult:
-    facts = {"suite": suite.definition.name, "name": name, "duration_ms": round(seconds * 1000, 1), **vars(run.traces)}
-    if failure is None:
-        return CaseResult(**facts, status="passed")
-    place = failure.trace[-1] if failure.trace else Frame(path=suite.definition.path)
-    return CaseResult(
-        **facts,
-        status="failed",
-        error=run.redactor.text(": ".join(filter(None, [failure.expression or failure.type, failure.message]))),
-        expression=failure.expression,
-        values={expression: run.redactor.text(value) for expression, value in failure.values.items()},
-        file=place.path,
-        line=place.line,
-        trace=[f"{frame.path}:{frame.line}" if frame.line else frame.path for frame in failure.trace],
+    with recorder:
+        with ThreadPoolExecutor(order.jobs) as pool:
+            list((pool.map if order.jobs > 1 else map)(run_suite, order.suites))
+        recorder.unmatched = selectors.unmatched([each.selectable for each in coverage.values()], order.names)
+        with recorder.closing() as db:
+            cases = folded(recorder.results, order.suite_names)
+            whole = {name for name, each in coverage.items() if each.whole and not recorder.cancelled}
+            if not recorder.cancelled:
+                cases = standings.settle(db, job.task, order.pin, resolver.provenance, cases, whole)
+    counts = tally(cases)
+    facts = RunFacts(**dict(counts), suites=suite_facts(order.suites, cases, whole))
+    verdict = RunStatus.PASSED if counts.passed and not (counts.failed or recorder.unmatched) else RunStatus.FAILED
+    return Outcome(
+        RunStatus.CANCELLED if recorder.cancelled else verdict,
+        resolver.provenance.model_dump(mode="json") | facts.model_dump(mode="json"),
     )
+
+
+def _try(trial: Trial, order: Order, recorder: Recorder) -> Coverage:
+    suite = trial.suite.definition.name
+
+    def went_well(result: CaseResult) -> bool:
+        if result.status != "passed":
+            recorder.expect(suite, [SUITE_ITSELF])
+            recorder.add(result)
+        return result.status == "passed"
+
+    if not went_well(trial.load()):
+        return Coverage()
+    cases = trial.plan.cases
+    selectable = list(dict.fromkeys(name for case in cases for name in (case.declared_as, case.name)))
+    chosen = _chosen(cases, set(selectors.chosen(selectable, order.names)), order.failures.get(suite))
+    if not chosen:
+        return Coverage(selectable)
+    if ready := went_well(trial.set_up()):
+        recorder.expect(suite, [case.name for case in chosen])
+        for case in chosen:
+            if not recorder.cancelled:
+                recorder.add(trial.run_case(case), case)
+    if not recorder.cancelled:
+        went_well(trial.tear_down())
+    return Coverage(selectable, whole=ready and len(chosen) == len(cases))
+
+
+def _chosen(cases: list[Case], named: set[str], failures: list[str] | None) -> list[Case]:
+    """A failure that the suite no longer declares may have been renamed, so then all of it runs."""
+    if failures and set(failures) <= named:
+        named = set(failures)
+    return [case for case in cases if case.name in named or case.declared_as in named]

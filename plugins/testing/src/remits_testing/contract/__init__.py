@@ -1,3 +1,5 @@
+"""Launching a run, and reading its verdict."""
+
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any, Literal
@@ -8,7 +10,11 @@ from remits_cli import DataMode, Effect, Endpoint, Model
 from remits_cli.fields import Label
 from remits_components.contract import Resolution, RunSource, Staged
 
+MOST_JOBS, MOST_REPEATS = 16, 100
+
 DataModeSource = Literal["cliDefault", "explicitFlag"]
+CaseStatus = Literal["passed", "failed", "skipped"]
+AiMode = Literal["live", "MOCKED", "none"]
 
 
 class RunStatus(StrEnum):
@@ -16,17 +22,26 @@ class RunStatus(StrEnum):
     RUNNING = "running"
     PASSED = "passed"
     FAILED = "failed"
+    CANCELLED = "cancelled"
     INTERRUPTED = "interrupted"
 
     @property
     def pending(self) -> bool:
         return self in (RunStatus.QUEUED, RunStatus.RUNNING)
 
+    @property
+    def has_verdict(self) -> bool:
+        return self in (RunStatus.PASSED, RunStatus.FAILED)
+
 
 class RunRequest(Model):
     test: Label | None = None
     """A name or an id. None runs every suite."""
     names: Annotated[list[str], Field(max_length=10_000)] = []
+    failed: bool = False
+    """Only the cases that failed when they last ran in this world."""
+    jobs: Annotated[int, Field(ge=1, le=MOST_JOBS)] = 1
+    repeat: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 1
     source: RunSource | None = None
     data_mode_source: DataModeSource = "cliDefault"
 
@@ -38,17 +53,28 @@ class RunQuery(Model):
 class CaseResult(Model):
     suite: str
     name: str
-    status: Literal["passed", "failed"]
+    status: CaseStatus
     duration_ms: float
     error: str | None = None
+    """Or the reason for a skip."""
     expression: str | None = None
     values: dict[str, str] = {}
     file: str | None = None
     line: int | None = None
     trace: list[str] = []
     report: dict[str, Any] = {}
+    metrics: dict[str, float] = {}
+    example_hash: str | None = None
+    """Of the input and expected value that a corpus gave it."""
     logs: list[dict[str, Any]] = []
+    http: list[dict[str, Any]] = []
     output: str = ""
+    ai_mode: AiMode = "none"
+    cost_usd: float = 0
+    attempts: int = 1
+    failed_attempts: int = 0
+    nondeterministic: bool = False
+    """It has both passed and failed with the same sources."""
 
 
 class FailureRoot(Model):
@@ -59,16 +85,26 @@ class FailureRoot(Model):
     cases: list[str]
 
 
-class SuiteRun(Model):
+class Tally(Model):
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    total: int = 0
+    ai_mode: AiMode = "none"
+    mocked_cases: int = 0
+    cost_usd: float = 0
+    """Of live AI turns."""
+    nondeterministic: bool = False
+
+
+class SuiteRun(Tally):
     task_id: str
     status: RunStatus
     data_mode: DataMode
     data_mode_source: DataModeSource
     suites: list[Resolution]
     names: list[str]
-    passed: int
-    failed: int
-    total: int
+    repeat: int
     cases: list[CaseResult]
     failure_roots: list[FailureRoot]
     unmatched: list[str]
@@ -86,7 +122,8 @@ class SuiteRun(Model):
 
 
 SUITE_ITSELF = "(the suite itself)"
-"""Stands for a case where a suite does not load, or declares none."""
+"""Stands for a case where a suite does not load, declares none, or fails in its own setup or teardown."""
 
 RUN = Endpoint("testing/run", RunRequest, SuiteRun, Effect.WRITE)
 RUN_STATUS = Endpoint("testing/status", RunQuery, SuiteRun, Effect.READ)
+CANCEL = Endpoint("testing/cancel", RunQuery, SuiteRun, Effect.WRITE)

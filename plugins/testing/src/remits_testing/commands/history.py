@@ -1,0 +1,47 @@
+import click
+
+from remits_cli import App, Effect, command
+from remits_cli.options import AS_ACCOUNT
+from remits_testing.commands import parameters
+from remits_testing.commands.judging import rerun
+from remits_testing.contract.history import COMPARE, HISTORY, CompareQuery, Comparison, History, HistoryQuery
+from remits_testing.render import history as render
+
+
+@command(effect=Effect.READ, render=render.history, world=[AS_ACCOUNT])
+@parameters.test
+@click.option("--limit", type=click.IntRange(1, 1000), default=20, metavar="N", help="How many to list (20).")
+@click.option("--compare", is_flag=True, help="Compare the newest two runs of the same shape.")
+@click.option("--all-lanes", is_flag=True, help="Include the other data lane.")
+def runs(app: App, test: str | None, limit: int, compare: bool, all_lanes: bool) -> History:
+    """List past runs in this data lane, newest first.
+
+    Runs have the same shape if they share the data lane, account, branch, staging lane, suites and number of cases.
+    With --test, counts and comparison are of that suite alone.
+    """
+    history = app.client.call(HISTORY, HistoryQuery(test=test, limit=limit, compare=compare, all_lanes=all_lanes))
+    if history.comparison:
+        _suggest_regression(app, history.comparison)
+    elif history.runs:
+        app.suggest("Read the newest", "test", "status", "--task-id", history.runs[0].task_id)
+    else:
+        app.next_actions.append(rerun(app, "Make a first run"))
+    return history
+
+
+@command(effect=Effect.READ, render=render.comparison)
+@click.option("--base", required=True, metavar="TASK", help="The earlier run.")
+@click.option("--head", required=True, metavar="TASK", help="The run to judge against it.")
+def compare(app: App, base: str, head: str) -> Comparison:
+    """Say whether one run is better or worse than another, or cannot be compared with it.
+
+    Shared cases are compared, and the others named. The answer's world is the head's.
+    """
+    comparison = app.client.call(COMPARE, CompareQuery(base=base, head=head))
+    _suggest_regression(app, comparison)
+    return comparison
+
+
+def _suggest_regression(app: App, comparison: Comparison) -> None:
+    if comparison.regressed:
+        app.suggest("Read the failures", "test", "status", "--task-id", comparison.head.task_id)

@@ -1,0 +1,105 @@
+"""Past runs, and how two of them differ."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from remits_cli import DataMode, Effect, Endpoint, Model
+from remits_cli.fields import Label
+from remits_testing.contract import CaseStatus, DataModeSource, RunStatus, Tally
+
+
+class Verdict(StrEnum):
+    BETTER = "better"
+    WORSE = "worse"
+    MIXED = "mixed"
+    SAME = "same"
+    NOT_COMPARABLE = "not_comparable"
+
+
+class Direction(StrEnum):
+    REGRESSED = "regressed"
+    IMPROVED = "improved"
+    CHANGED = "changed"
+    INCOMPARABLE = "incomparable"
+    UNCHANGED = "unchanged"
+
+
+class RunSummary(Tally):
+    task_id: str
+    status: RunStatus
+    suites: list[str]
+    data_mode: DataMode
+    data_mode_source: DataModeSource
+    world: dict[str, Any]
+    content_hash: str | None
+    """Of every component that it met."""
+    created_at: datetime
+    duration_ms: float | None
+
+
+class CaseChange(Model):
+    suite: str
+    name: str
+    direction: Direction
+    base: CaseStatus
+    head: CaseStatus
+    detail: str | None
+    base_duration_ms: float
+    head_duration_ms: float
+
+
+class CaseName(Model):
+    suite: str
+    name: str
+    status: CaseStatus
+
+
+class Comparison(Model):
+    verdict: Verdict
+    reasons: list[str]
+    base: RunSummary
+    head: RunSummary
+    improved: int
+    regressed: int
+    changed: int
+    incomparable: int
+    unchanged: int
+    cases: list[CaseChange]
+    """Every shared case, regressions first."""
+    only_in_base: list[CaseName]
+    only_in_head: list[CaseName]
+    cost_delta_usd: float
+    world_deltas: dict[str, dict[str, Any]]
+    """`base` and `head` of each field that differs."""
+    changed_components: list[str]
+
+
+class HistoryQuery(Model):
+    test: Label | None = None
+    limit: Annotated[int, Field(ge=1, le=1000)] = 20
+    all_lanes: bool = False
+    compare: bool = False
+
+
+class History(Model):
+    data_mode: DataMode | None
+    """None for both lanes."""
+    runs: list[RunSummary]
+    total: int
+    truncated: bool
+    other_lane_runs: int
+    comparison: Comparison | None = None
+    skipped_newer: int = 0
+    """Runs since the comparison's base that were of another shape, or had no verdict."""
+
+
+class CompareQuery(Model):
+    base: Label
+    head: Label
+
+
+HISTORY = Endpoint("testing/runs", HistoryQuery, History, Effect.READ)
+COMPARE = Endpoint("testing/compare", CompareQuery, Comparison, Effect.READ)
