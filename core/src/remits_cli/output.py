@@ -46,6 +46,8 @@ class Format(NamedTuple):
 class Output:
     def __init__(self, streams: Streams, redactor: Redactor, format: Format) -> None:
         self.format = format
+        self.stdout_is_a_document = False
+        """A command sets this where its text is meant for a file. The world and next actions then go to stderr."""
         self._streams = streams
         self._redactor = redactor
 
@@ -74,7 +76,8 @@ class Output:
         self._report(error)
         closing = [f"World: {world}"] if world else []
         closing += [f"{action.description}: {action.command}" for action in envelope.next_actions]
-        write_lines(self._streams.stderr if error and not text else stdout, map(self._redactor.text, closing))
+        aside = self.stdout_is_a_document or (error and not text)
+        write_lines(self._streams.stderr if aside else stdout, map(self._redactor.text, closing))
 
     def _report(self, error: RemitsError | None) -> None:
         if error:
