@@ -37,10 +37,13 @@ class Section(Model):
     smells: list[Smell]
 
 
-def command_in(world: Mapping[str, Any], *argv: object, lane: bool = False) -> str:
-    """A shell line for another account's world. `lane` is for commands that also take `--workspace`."""
-    flags = {"--account-id": "repoAccountId", "--data-mode": "dataMode"} | (
-        {"--workspace": "workspace"} if lane else {}
-    )
-    chosen = (word for flag, field in flags.items() if world.get(field) for word in (flag, world[field]))
+def command_in(world: Mapping[str, Any], *argv: object, lane: bool = False, acting: bool = False) -> str:
+    """A shell line for that world. `lane` is for commands that take `--workspace`, `acting` for `--as-account`."""
+    flags = {
+        "--account-id": world["repoAccountId"],
+        "--data-mode": world.get("dataMode"),
+        "--workspace": lane and world["workspace"],
+        "--as-account": acting and world["accountId"] != world["repoAccountId"] and world["accountId"],
+    }
+    chosen = (word for flag, value in flags.items() if value for word in (flag, value))
     return shlex.join(map(str, [PROGRAM, *argv, *chosen]))
