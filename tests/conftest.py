@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -14,3 +15,10 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("REMITS_TESTS_MUST_RUN"):
         report.outcome = "failed"
     return report
+
+
+@pytest.fixture
+def page(program):
+    """A tab of a real Chromium."""
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program("chromium")) as browser:
+        yield browser.new_page(viewport={"width": 1280, "height": 900})

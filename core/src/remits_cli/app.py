@@ -127,17 +127,23 @@ class App:
         return self.invoke([*words, *self.plugins.route(self.argv)[1], *added], streams=self.streams)
 
     def elsewhere(
-        self, cwd: Path, *, host: str | None = None, account_id: int | None = None, data_mode: str | None = None
+        self,
+        cwd: Path,
+        *,
+        host: str | None = None,
+        account_id: int | None = None,
+        data_mode: str | None = None,
+        actor: str | None = None,
     ) -> "App":
         """An app for another world, with a client of its own, for a command that serves several.
 
         Given a host, it has only the account that is named. Close it afterwards.
         """
         invocation = copy.copy(self._invocation)
-        invocation.cwd = cwd
-        invocation.env = {name: value for name, value in self.env.items() if name not in WORLD_VARIABLES.values()}
+        env = {name: value for name, value in self.env.items() if name not in WORLD_VARIABLES.values()}
         if host != self.claim.host or self.claim.sources.get("host") not in NAMED_BY_USER:
-            invocation.env.pop("REMITS_TOKEN", None)
+            env.pop("REMITS_TOKEN", None)
+        invocation.cwd, invocation.env = cwd, env | ({WORLD_VARIABLES["actor"]: actor} if actor else {})
         flags = {"base_url": host, "account_id": account_id, "data_mode": data_mode}
         return App(invocation, self.command, Traits(inherits_account=host is None), flags)
 

@@ -54,6 +54,7 @@ class Daemon:
                 return record
             # It gets none of our streams: a caller that captures them must not wait for it.
             with open(self._home.prepare(f"{self.name}/{self.log.name}"), "ab", opener=private) as log:
+                logged = log.tell()
                 process = subprocess.Popen(
                     argv,
                     cwd=self.folder,
@@ -68,7 +69,7 @@ class Daemon:
             if record := self.find():
                 return record
             process.kill()
-            last_words = "".join(self.log.read_text(errors="replace").strip().splitlines()[-1:])
+            last_words = " ".join(self.log.read_bytes()[logged:].decode(errors="replace").strip().splitlines()[-2:])
             raise Code.START_FAILED(f"The {self.name} did not start: {last_words}", fix=f"Its log is {self.log}.")
 
     def stop(self) -> Record | None:

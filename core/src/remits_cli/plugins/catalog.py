@@ -17,6 +17,7 @@ class FirstParty(NamedTuple):
 
 CATALOG = {
     "core": FirstParty(),
+    "agents": FirstParty(("agent", "start", "stop", "listen"), ("tickets",)),
     "components": FirstParty(("components", "workspace")),
     "kit": FirstParty(),
     "platform": FirstParty(("platform", "accounts"), ("components[server]", "runtime[server]", "testing[server]")),
@@ -24,6 +25,7 @@ CATALOG = {
     "runtime": FirstParty(needs=("components",)),
     "starter": FirstParty(("init", "demo"), ("components", "platform[server]", "runtime[server]", "testing[server]")),
     "testing": FirstParty(("test",), ("components",)),
+    "tickets": FirstParty(("ticket",)),
 }
 
 

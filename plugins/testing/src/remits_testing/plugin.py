@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from remits_cli import Command, hookimpl
+from remits_cli import Command, Panel, hookimpl
 
 
 @hookimpl
@@ -10,3 +10,9 @@ def remits_commands() -> Iterator[Command]:
     yield Command("test runs", "List past runs in this data lane.", "remits_testing.commands.history:runs")
     yield Command("test compare", "Say how two runs differ, case by case.", "remits_testing.commands.history:compare")
     yield Command("test watch", "Run the tests again on each save.", "remits_testing.commands.watching:watch")
+
+
+@hookimpl
+def remits_panels() -> Iterator[Panel]:
+    columns = {"Suites": "suites", "Verdict": "status", "Passed": "passed", "Failed": "failed", "Ran": "createdAt"}
+    yield Panel("Test runs", ("test", "runs", "--limit", "8"), "runs", columns)

@@ -1,0 +1,33 @@
+import click
+
+from remits_agents import render
+from remits_agents.contract import AGENTS, INSPECT, MAP, AgentList, FleetMap, Inspection, InspectRequest, MapRequest
+from remits_cli import App, Effect, command
+from remits_tickets.commands.verbs import text
+
+
+@command("list", effect=Effect.READ, render=render.agents)
+def list_agents(app: App) -> AgentList:
+    """List the agents that are present for the account and its descendants, in this data lane."""
+    return app.client.call(AGENTS, None)
+
+
+@command("map", effect=Effect.READ, render=render.fleet)
+@text("--account-ids", "By default, the account and its descendants.", metavar="1,4")
+def map_(app: App, account_ids: str | None) -> FleetMap:
+    """Show who is editing which repository, and from which checkout, branch and lane."""
+    return app.client.call(MAP, MapRequest.model_validate({"account_ids": account_ids or []}))
+
+
+@command(effect=Effect.READ, render=render.inspection)
+@click.option(
+    "--scope", type=click.Choice(["self", "children"], False), default="self", help="Whether descendants count."
+)
+@click.option("--user-id", type=int, metavar="ID", help="Only this user's work.")
+@text("--user-email", "Only this user's work.", metavar="EMAIL")
+@click.option("--limit", type=int, default=20, metavar="N", help="How many of each kind (20).")
+def inspect(app: App, scope: str, user_id: int | None, user_email: str | None, limit: int) -> Inspection:
+    """Show what the account's agents have been doing, and any sign that they are going in circles."""
+    return app.client.call(
+        INSPECT, InspectRequest(children=scope == "children", user_id=user_id, user_email=user_email, limit=limit)
+    )

@@ -1,0 +1,99 @@
+import secrets
+import threading
+import time
+from typing import Any
+
+import click
+
+from remits_agents import render
+from remits_agents.contract import (
+    NEXT_WORK,
+    REGISTER,
+    RELEASE,
+    REPORT,
+    WORKER_REPORT,
+    AgentView,
+    Registration,
+    Report,
+    State,
+    Work,
+    WorkerReport,
+    WorkRequest,
+)
+from remits_agents.workers.briefing import RUN_VARIABLE, TICKET_VARIABLE
+from remits_agents.workers.listener import LOOK_ANYWAY_SECONDS, Listener
+from remits_cli import App, command
+from remits_cli.codes import Code
+from remits_tickets.commands.verbs import given, text, ticket_option
+
+label = text("--label", "The name that others see. By default, the actor's.", metavar="NAME")
+serves = text("--serves", "Take only tickets of these workstreams.", metavar="A,B")
+max_concurrent = click.option("--max-concurrent", type=int, metavar="N", help="How many tickets at once (1).")
+
+
+def registration(app: App, **fields: Any) -> Registration:
+    return Registration.model_validate(given(fields | {"checkout": str(app.checkout.root) if app.checkout else None}))
+
+
+@command(render=render.agent)
+@label
+@serves
+@max_concurrent
+def register(app: App, **fields: Any) -> AgentView:
+    """Offer this session for the account's tickets in this data lane. Any `agent` command keeps it present."""
+    registered = app.client.call(REGISTER, registration(app, **fields))
+    app.suggest("Wait for a ticket", "agent", "work", "--wait", 60)
+    return registered
+
+
+@command(render=render.work)
+@click.option("--wait", type=click.FloatRange(0, 86400), default=0, metavar="SECONDS", help="How long to wait for one.")
+def work(app: App, wait: float) -> Work:
+    """Get the next ticket that is routed to you. It stays yours for 15 minutes, in which to accept it."""
+    request, deadline = WorkRequest(run_id=secrets.token_hex(8)), time.monotonic() + wait
+    found, news, listener = app.client.call(NEXT_WORK, request), threading.Event(), None
+    try:
+        while found.ticket is None and (left := deadline - time.monotonic()) > 0:
+            listener = listener or Listener(app, str(app.claim.host), news.set, lambda _: None)
+            news.wait(min(left, LOOK_ANYWAY_SECONDS))
+            news.clear()
+            found = app.client.call(NEXT_WORK, request)
+    finally:
+        if listener:
+            listener.stop.set()
+    if found.ticket:
+        app.suggest("Take it", "ticket", "accept", "--ticket", found.ticket_id)
+    return Work(agent=found.agent, ticket=found.ticket, ticket_id=found.ticket_id)
+
+
+@command(render=render.agent)
+@click.option("--state", type=click.Choice(State, False), help="A paused agent is offered nothing.")
+@ticket_option(required=False)
+@text("--activity", "What you are doing.")
+@text("--step", "How far you are.")
+def status(app: App, state: State | None, ticket_id: int | None, activity: str | None, step: str | None) -> AgentView:
+    """Say what you are doing, and that you are still there."""
+    if not (own := _own_run(app)):
+        return app.client.call(REPORT, Report(state=state, ticket_id=ticket_id, activity=activity, step=step))
+    if state not in (None, State.WORKING) or ticket_id not in (None, own.ticket_id):
+        raise Code.USAGE(f"A worker is working on ticket {own.ticket_id} until its turn ends.")
+    return app.client.call(
+        WORKER_REPORT, WorkerReport(ticket_id=own.ticket_id, run_id=own.run_id, activity=activity, step=step)
+    )
+
+
+@command(render=render.agent)
+@text("--reason", "Why, for the history of tickets that go back to the queue.")
+def release(app: App, reason: str | None) -> AgentView:
+    """Stop being an agent. Tickets that you have not finished go back to the queue. In a worker, this ends its run."""
+    if own := _own_run(app):
+        return app.client.call(
+            WORKER_REPORT, WorkerReport(ticket_id=own.ticket_id, run_id=own.run_id, ended=reason or "the agent left")
+        )
+    return app.client.call(RELEASE, Report(activity=reason))
+
+
+def _own_run(app: App) -> WorkerReport | None:
+    if RUN_VARIABLE not in app.env:
+        return None
+    return WorkerReport.model_validate({"ticket_id": app.env.get(TICKET_VARIABLE), "run_id": app.env[RUN_VARIABLE]})

@@ -1,0 +1,144 @@
+import sys
+from collections.abc import Iterator
+
+import click
+
+from remits_agents.service.process import LOG, STATE, Service, refuse_foreign_service
+from remits_agents.workers.signals import until_stopped
+from remits_agents.workers.tmux import SESSION, Tmux
+from remits_cli import App, Effect, Finding, Health, Model, command
+from remits_cli.daemon import Daemon
+from remits_cli.definition import Definition
+from remits_cli.layers import WORLD_VARIABLES
+from remits_cli.streams import write_lines
+
+
+class ServiceStatus(Model):
+    running: bool
+    pid: int | None = None
+    port: int | None = None
+    dashboard_url: str | None = None
+    """From `start`, with the key that opens it."""
+    tmux: bool
+    problems: list[str] = []
+    log: str
+
+
+def render(status: ServiceStatus) -> Iterator[str]:
+    if not status.running:
+        yield "The service is not running."
+        return
+    yield f"The service is running (pid {status.pid}). Control center: {status.dashboard_url}"
+    yield (
+        f"Watch its workers with: tmux attach -t {SESSION}"
+        if status.tmux
+        else "tmux is not installed, so workers run headless."
+    )
+    yield from (f"  problem: {problem}" for problem in status.problems)
+
+
+def _daemon(app: App) -> Daemon:
+    return Daemon(app.home, "service")
+
+
+def _status(app: App, *, with_key: bool = False) -> ServiceStatus:
+    record, log = _daemon(app).find(), str(app.home.root / LOG)
+    if record is None:
+        return ServiceStatus(running=False, tmux=Tmux(app.env).available, log=log)
+    url = record["url"] + (f"?key={record['key']}" if with_key else "")
+    problems = app.home.read(STATE).get("problems", [])
+    return ServiceStatus(
+        running=True,
+        pid=record["pid"],
+        port=record["port"],
+        dashboard_url=url,
+        tmux=record["tmux"],
+        problems=problems,
+        log=log,
+    )
+
+
+def health(app: App) -> Finding:
+    status = _status(app)
+    summary = " ".join([next(render(status)), *status.problems])
+    return Finding(health=Health.WARN if status.problems else Health.OK, summary=summary, details=status.model_dump())
+
+
+def _serve(app: App, port: int | None, max_concurrent: int) -> None:
+    from remits_agents.service.web import ControlCenter
+
+    daemon, service = _daemon(app), Service(app, max_concurrent)
+    with daemon.alone(), ControlCenter(service, port) as center, until_stopped():
+        url = f"{center.url}?key={center.key}"
+
+        def ready() -> None:
+            daemon.announce(url=center.url, key=center.key, port=center.server_port, tmux=service.tmux.available)
+            if app.streams.stderr.isatty():
+                write_lines(app.streams.stderr, [f"Control center: {url}"])
+
+        try:
+            service.run(ready, dashboardUrl=url, port=center.server_port)
+        finally:
+            daemon.withdraw()
+            center.shutdown()
+
+
+def _starting(name: str) -> Definition:
+    @command(name, local=True, render=render)
+    @click.option("--foreground", is_flag=True, help="Run here until you stop it.")
+    @click.option(
+        "--port",
+        type=click.IntRange(0, 65535),
+        metavar="N",
+        help="The control center's port: 8787, or any if that is busy.",
+    )
+    @click.option("--max-concurrent", type=click.IntRange(1, 100), metavar="N", help="How many workers at once (4).")
+    def start(app: App, foreground: bool, port: int | None, max_concurrent: int | None) -> ServiceStatus:
+        """Start this machine's service, and print the address that opens its control center.
+
+        It gives each ticket of the accounts that you are signed in to, in that session's data lane, to your coding
+        agent: in a private clone, in a pane of the tmux session remits-listener.
+        """
+        if running := _daemon(app).find():
+            if foreground or max_concurrent or port not in (None, running["port"]):
+                app.warn("The service was running already, and keeps its settings. Stop it first to change them.")
+            return _status(app, with_key=True)
+        refuse_foreign_service(app)
+        if foreground:
+            _serve(app, port, max_concurrent or 4)
+            return _status(app)
+        flags = {"--port": port, "--max-concurrent": max_concurrent}
+        argv = [
+            sys.executable,
+            "-P",
+            "-m",
+            "remits_cli",
+            "start",
+            "--foreground",
+            *(f"{flag}={value}" for flag, value in flags.items() if value is not None),
+        ]
+        env = {
+            name: value for name, value in app.env.items() if name not in (*WORLD_VARIABLES.values(), "REMITS_TOKEN")
+        }
+        _daemon(app).start(argv, env | {"REMITS_HOME": str(app.home.root)})
+        return _status(app, with_key=True)
+
+    return start
+
+
+@command(local=True, render=render)
+def stop(app: App) -> ServiceStatus:
+    """Stop the service. Workers that are running finish their tickets."""
+    _daemon(app).stop()
+    return _status(app)
+
+
+@command(effect=Effect.READ, local=True, render=render)
+def status(app: App) -> ServiceStatus:
+    """Say whether the service is running."""
+    return _status(app)
+
+
+start, listen = _starting("start"), _starting("listen")
+listen.add_command(stop)
+listen.add_command(status)

@@ -1,0 +1,93 @@
+"""The command lines of coding agents. A plugin adds one as an `Adapter` of the capability `agent`.
+
+Each runs one turn without a terminal and reads its prompt from stdin, so nothing is ever typed into it. None bypasses
+the agent's permissions: it is only told that `remits-cli`, and in edit mode local git, need no prompt.
+"""
+
+import json
+import shutil
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from remits_agents.codes import AgentCode
+from remits_agents.contract import Mode
+from remits_cli import App
+from remits_cli.capabilities import choose_adapter
+from remits_cli.layers import CONFIG
+from remits_cli.world import Source
+
+_READING = ("remits-cli", "git status", "git diff", "git log", "git show")
+_ALLOWED = {Mode.INVESTIGATE: _READING, Mode.EDIT: (*_READING, "git add", "git commit", "git mv", "git rm")}
+_GEMINI_RULE = """[[rule]]
+toolName = "run_shell_command"
+commandPrefix = {}
+decision = "allow"
+priority = 100
+"""
+
+
+class Turn(NamedTuple):
+    mode: Mode
+    conversation: str | None
+    """The one to resume."""
+    state: Path
+    """The worker's state folder, which `remits-cli` writes to."""
+
+
+class CommandLine(NamedTuple):
+    argv: list[str]
+    conversation: str | None = None
+    conversation_pattern: str | None = None
+    """For an agent that chooses the id itself: a regular expression whose group finds it in the output."""
+    files: dict[str, str] = {}
+    """Files to write into the state folder first."""
+
+
+Launcher = Callable[[Turn], CommandLine]
+
+
+def claude(turn: Turn) -> CommandLine:
+    conversation = turn.conversation or str(uuid.uuid4())
+    argv = ["claude", "-p", "--allowedTools", *(f"Bash({prefix} *)" for prefix in _ALLOWED[turn.mode])]
+    argv += [
+        "--permission-mode",
+        "acceptEdits" if turn.mode is Mode.EDIT else "dontAsk",
+        "--permission-prompts",
+        "none",
+    ]
+    return CommandLine([*argv, "--resume" if turn.conversation else "--session-id", conversation], conversation)
+
+
+def codex(turn: Turn) -> CommandLine:
+    # Its read-only sandbox has no network, and so no platform. The token is what keeps an investigation read-only.
+    argv = ["codex", "exec", "--json", "--sandbox", "workspace-write", "--add-dir", str(turn.state)]
+    argv += ["--config", "sandbox_workspace_write.network_access=true"]
+    resume = ["resume", turn.conversation] if turn.conversation else []
+    return CommandLine([*argv, *resume, "-"], turn.conversation, r'"thread_id":\s*"([0-9A-Za-z][\w-]*)"')
+
+
+def gemini(turn: Turn) -> CommandLine:
+    conversation, policy = turn.conversation or str(uuid.uuid4()), "gemini-policy.toml"
+    rule = _GEMINI_RULE.format(json.dumps(_ALLOWED[turn.mode]))
+    # Never `plan`: without a terminal, leaving that mode approves everything.
+    argv = ["gemini", "--skip-trust", "--policy", str(turn.state / policy), "--output-format", "text"]
+    argv += ["--approval-mode", "auto_edit" if turn.mode is Mode.EDIT else "default"]
+    return CommandLine(
+        [*argv, "--resume" if turn.conversation else "--session-id", conversation], conversation, files={policy: rule}
+    )
+
+
+def choose_launcher(app: App, flag: str | None = None) -> tuple[str, Launcher]:
+    """`config set --agent` is the user's choice where nothing nearer makes one. The program must be installed."""
+    choice = choose_adapter(app, "agent", flag)
+    if choice.source is Source.DEFAULT:
+        choice = choose_adapter(app, "agent", app.home.read(CONFIG).get("agent"))
+    launcher: Launcher = choice.adapter.load()
+    program = launcher(Turn(Mode.EDIT, None, app.home.root)).argv[0]
+    if not shutil.which(program, path=app.env.get("PATH")):
+        raise AgentCode.AGENT_NOT_INSTALLED(
+            f"`{program}` is not on the PATH.", fix="Install it, or choose another with `config set --agent`."
+        )
+    return choice.name, launcher

@@ -1,0 +1,45 @@
+from collections.abc import Iterator
+
+from remits_agents.contract import AgentList, AgentView, FleetMap, Inspection, Work
+from remits_cli.text import count, table
+from remits_tickets import render as tickets
+
+
+def agent(view: AgentView) -> Iterator[str]:
+    yield from table([_row(view)])
+
+
+def agents(result: AgentList) -> Iterator[str]:
+    yield count(result.total, "agent")
+    yield from table(map(_row, result.agents), "  ")
+
+
+def work(result: Work) -> Iterator[str]:
+    yield from tickets.detail(result.ticket) if result.ticket else ["No ticket is waiting for you."]
+
+
+def fleet(result: FleetMap) -> Iterator[str]:
+    if not result.repositories:
+        yield "Nobody is working in any repository."
+    for each in result.repositories:
+        yield f"{each.name} ({each.account_id}): {tickets.lease(each.lease) if each.lease else 'nobody is editing'}"
+        yield from table(((*_row(view), tickets.place(view.location)) for view in each.agents), "  ")
+
+
+def inspection(result: Inspection) -> Iterator[str]:
+    for section in result.sections:
+        yield f"{section.title}: {len(section.items)}{' or more' if section.truncated else ''}"
+        yield from table(((f"{item.at:%m-%d %H:%M}", item.user, item.summary) for item in section.items), "  ")
+        for smell in section.smells:
+            yield from (f"  ! {smell.message}", f"    {smell.command}")
+
+
+def _row(view: AgentView) -> tuple[object, ...]:
+    doing = ", ".join(filter(None, [*(f"ticket {each}" for each in view.tickets), view.activity, view.step]))
+    return (
+        view.label,
+        view.state,
+        f"account {view.account_id} {view.data_mode}",
+        f"{len(view.tickets)}/{view.max_concurrent}",
+        doing,
+    )

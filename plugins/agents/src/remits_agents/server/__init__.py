@@ -1,0 +1,1 @@
+"""Which agents are there, and which ticket goes to which."""

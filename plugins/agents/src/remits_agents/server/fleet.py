@@ -1,0 +1,120 @@
+"""Views of the agents as a whole."""
+
+from sqlalchemy import func, select
+
+from remits_agents import contract
+from remits_agents.contract import AgentList, FleetMap, Inspection, InspectRequest, MapRequest, RepositoryUse
+from remits_agents.server import presence
+from remits_agents.server.tables import Agent
+from remits_cli import Effect
+from remits_cli.activity import Item, Section, Smell, command_in
+from remits_cli.codes import Code
+from remits_platform.server.access import authorize
+from remits_platform.server.activity import Scope
+from remits_platform.server.calls import Call
+from remits_platform.server.database import Transaction, now
+from remits_platform.server.hierarchy import descendants, get_account
+from remits_platform.server.routing import Routes
+from remits_platform.server.tables import User
+from remits_tickets.server import views
+from remits_tickets.server.tables import Lease, Ticket
+
+routes = Routes()
+
+
+def _subtree(call: Call) -> list[int]:
+    allowed = call.principal.only_accounts
+    return [
+        each for each in (call.account_id, *descendants(call.db, call.account_id)) if allowed is None or each in allowed
+    ]
+
+
+@routes.serve(contract.AGENTS)
+def agents(call: Call, _: None) -> AgentList:
+    """The agents that are present for the account and its descendants."""
+    found = [presence.view(call.db, each) for each in presence.present(call.db, _subtree(call), call.world.data_mode)]
+    return AgentList(agents=found, total=len(found))
+
+
+@routes.serve(contract.MAP)
+def fleet_map(call: Call, request: MapRequest) -> FleetMap:
+    """Each repository's lease and agents."""
+    db, accounts = call.db, request.account_ids or _subtree(call)
+    for each in request.account_ids:
+        authorize(db, call.principal, Effect.READ, each, call.world.data_mode)
+    leases = {
+        lease.repo_account_id: views.lease_view(lease)
+        for lease in db.scalars(select(Lease).where(Lease.expires_at > now()))
+    }
+    found = [presence.view(db, each) for each in presence.present(db, accounts, call.world.data_mode)]
+    uses = [
+        RepositoryUse(
+            account_id=each,
+            name=get_account(db, each).name,
+            lease=leases.get(each),
+            agents=[view for view in found if view.account_id == each],
+        )
+        for each in accounts
+        if request.account_ids or each in leases or any(view.account_id == each for view in found)
+    ]
+    return FleetMap(repositories=uses, total=len(uses))
+
+
+@routes.serve(contract.INSPECT)
+def inspect(call: Call, request: InspectRequest) -> Inspection:
+    """Every server half's account of recent work, agents first."""
+    user_id = request.user_id
+    if request.user_email:
+        named = call.db.scalar(select(User.id).where(func.lower(User.email) == request.user_email.lower()))
+        if named is None or user_id not in (None, named):
+            raise Code.USAGE(
+                f"No user has the address {request.user_email}" + (f" and the id {user_id}." if user_id else ".")
+            )
+        user_id = named
+    accounts = _subtree(call) if request.children else [call.account_id]
+    scope = Scope(call.principal, accounts, call.world.data_mode, request.limit, user_id=user_id)
+    sections = call.platform.gather("remits_activity", db=call.db, scope=scope)
+    return Inspection(
+        account_ids=accounts, sections=sorted(sections, key=lambda section: (section.name != "agents", section.name))
+    )
+
+
+def activity(db: Transaction, scope: Scope) -> Section:
+    filters = {"workspace": scope.workspace, "gitBranch": scope.branch, "workstreamId": scope.workstream}
+
+    def concerned(agent: Agent) -> bool:
+        return scope.user_id in (None, agent.user_id) and all(
+            wanted in (None, agent.world.get(field)) for field, wanted in filters.items()
+        )
+
+    items, smells = [], []
+    for agent in filter(concerned, presence.present(db, scope.accounts, scope.data_mode)):
+        view = presence.view(db, agent)
+        summary = ", ".join(
+            [
+                f"{view.label} is {view.state}",
+                *(f"ticket {each}" for each in view.tickets),
+                *filter(None, [view.activity]),
+            ]
+        )
+        items.append(
+            Item(
+                id=agent.id,
+                at=agent.seen_at,
+                user=view.user,
+                world=agent.world,
+                summary=summary,
+                facts=view.model_dump(mode="json"),
+            )
+        )
+        for ticket in db.scalars(select(Ticket).where(Ticket.id.in_(view.tickets), Ticket.failed_runs > 0)):
+            message = f"Ticket {ticket.id} is on another worker, after {ticket.failed_runs} ended without finishing it."
+            smells.append(
+                Smell(
+                    code="repeated_runs",
+                    subject=agent.id,
+                    message=message,
+                    command=command_in(agent.world, "ticket", "read", "--ticket", ticket.id),
+                )
+            )
+    return scope.section("agents", "Agents", items, smells)

@@ -1,0 +1,45 @@
+"""Which waiting ticket an agent gets."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import ColumnElement, func, select
+
+from remits_agents.contract import State
+from remits_agents.server.presence import present
+from remits_agents.server.tables import Agent
+from remits_platform.server.calls import Call
+from remits_platform.server.database import now
+from remits_tickets.contract.values import Order
+from remits_tickets.server.claims import is_waiting
+from remits_tickets.server.queue import ORDERS, sides
+from remits_tickets.server.tables import Ticket
+
+
+def next_ticket(call: Call, agent: Agent) -> Ticket | None:
+    """The most urgent and then the oldest.
+
+    A ticket goes to its implementation account's agents, and to its own account's only while that has none.
+    """
+    own, implemented = sides(call)
+    served = select(Agent.account_id).where(
+        Agent.data_mode == agent.data_mode, Agent.expires_at > now(), Agent.account_id != agent.account_id
+    )
+    scopes = [*own, Ticket.implementation_account_id.not_in(served)], implemented
+    suited = [*is_waiting(), *_suits(call, agent)]
+    firsts = (
+        call.db.scalar(select(Ticket).where(*scope, *suited).order_by(*ORDERS[Order.PRIORITY]).limit(1))
+        for scope in scopes
+    )
+    return min(filter(None, firsts), key=lambda ticket: (ticket.urgency, ticket.id), default=None)
+
+
+def _suits(call: Call, agent: Agent) -> Iterator[ColumnElement[bool]]:
+    """A specialist takes only its workstreams, and the others leave those to it while it is present."""
+    yield Ticket.assignee.is_(None) | (func.lower(Ticket.assignee) == call.principal.email.lower())
+    workstream = func.lower(func.coalesce(Ticket.workstream, ""))
+    if agent.serves:
+        yield workstream.in_(agent.serves)
+        return
+    colleagues = present(call.db, [agent.account_id], call.world.data_mode)
+    if reserved := {name for each in colleagues if each.state != State.PAUSED for name in each.serves}:
+        yield workstream.not_in(reserved)

@@ -1,0 +1,81 @@
+"""An agent is present for as long as it keeps being heard from."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from remits_agents.contract import AgentView, Registration, State
+from remits_agents.server.tables import Agent
+from remits_cli import DataMode
+from remits_platform.server.calls import Call
+from remits_platform.server.database import Transaction, batches, now
+from remits_platform.server.tables import User
+from remits_tickets.contract import Location
+from remits_tickets.server.claims import TIME_TO_ACCEPT
+from remits_tickets.server.desk import identity
+from remits_tickets.server.tables import Claim
+
+
+def agent_id(call: Call) -> str:
+    return hashlib.sha256(f"{call.account_id} {call.world.data_mode} {identity(call)}".encode()).hexdigest()[:12]
+
+
+def attend(call: Call, registration: Registration | None = None) -> Agent:
+    """The caller's agent, heard from just now. One that never registered gets the defaults."""
+    agent = call.db.get(Agent, agent_id(call))
+    if agent is None:
+        registration = registration or Registration()
+        agent = Agent(
+            id=agent_id(call),
+            account_id=call.account_id,
+            data_mode=call.world.data_mode,
+            user_id=call.principal.user_id,
+            state=State.IDLE,
+        )
+    if registration:
+        agent.label = registration.label or call.claim.actor or call.principal.email
+        agent.serves = [each.lower() for each in registration.serves]
+        agent.max_concurrent, agent.supervisor, agent.checkout = (
+            registration.max_concurrent,
+            registration.supervisor,
+            registration.checkout,
+        )
+    patience = timedelta(seconds=call.platform.settings.claim_seconds) if agent.supervisor else TIME_TO_ACCEPT
+    agent.world, agent.seen_at, agent.expires_at = call.world_facts(), now(), now() + patience
+    call.db.add(agent)
+    return agent
+
+
+def present(db: Transaction, accounts: Collection[int], data_mode: DataMode) -> list[Agent]:
+    alive = (
+        select(Agent)
+        .where(Agent.data_mode == data_mode, Agent.expires_at > now())
+        .order_by(Agent.account_id, Agent.label)
+    )
+    return [agent for some in batches(accounts) for agent in db.scalars(alive.where(Agent.account_id.in_(some)))]
+
+
+def claims_of(db: Transaction, agent: Agent) -> Sequence[Claim]:
+    return db.scalars(select(Claim).where(Claim.agent_id == agent.id).order_by(Claim.ticket_id)).all()
+
+
+def view(db: Transaction, agent: Agent) -> AgentView:
+    tickets = [claim.ticket_id for claim in claims_of(db, agent)]
+    state = State.WORKING if tickets and agent.state == State.IDLE else State(agent.state)
+    return AgentView(
+        agent_id=agent.id,
+        account_id=agent.account_id,
+        data_mode=DataMode(agent.data_mode),
+        user=db.get_one(User, agent.user_id).email,
+        label=agent.label,
+        state=state,
+        serves=agent.serves,
+        max_concurrent=agent.max_concurrent,
+        tickets=tickets,
+        activity=agent.activity,
+        step=agent.step,
+        location=Location.model_validate(agent.world | {"checkout": agent.checkout}),
+        seen_at=agent.seen_at,
+    )

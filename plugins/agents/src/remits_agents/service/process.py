@@ -1,0 +1,172 @@
+"""The service's loop, and the files in which it says how it is."""
+
+import json
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from remits_agents.codes import AgentCode
+from remits_agents.contract import Registration, Terms
+from remits_agents.launchers import Launcher, choose_launcher
+from remits_agents.service import repositories
+from remits_agents.service.repositories import Place
+from remits_agents.workers.folder import RUN, WorkerFolder
+from remits_agents.workers.listener import LOOK_ANYWAY_SECONDS, Listener
+from remits_agents.workers.supervisor import FOLDER, Post, Supervisor
+from remits_agents.workers.tmux import SESSION, Tmux
+from remits_cli import App, RemitsError
+from remits_cli.checkout import REPOSITORY_INDEX, WRITER, Checkout
+from remits_cli.sessions import FILE as SESSIONS
+from remits_cli.streams import printable
+from remits_tickets.contract import TOPIC
+
+STATE, PID, PANES, LOG = "service-state.json", "listener.pid", "dispatch-panes.json", "tmux-activity.log"
+
+
+def refuse_foreign_service(app: App) -> None:
+    """The npm CLI's service writes the same files. It is never signalled, and they are left to it."""
+    pid, state = (app.home.read_text(PID) or "").strip(), app.home.read(STATE)
+    if pid.isdecimal() and int(pid) > 0 and (state.get("writtenBy"), state.get("pid")) != (WRITER, int(pid)):
+        with suppress(ProcessLookupError, PermissionError, OverflowError):
+            os.kill(int(pid), 0)
+            raise AgentCode.FOREIGN_SERVICE(
+                f"{app.home.root / PID} names process {pid}, which is alive and is not ours.",
+                fix="Stop the npm CLI's service with that CLI. If the file is only left over, delete it.",
+            )
+
+
+class Service:
+    def __init__(self, app: App, max_concurrent: int) -> None:
+        self.app, self.tmux = app, Tmux(app.env)
+        self.posts: dict[Place, Post] = {}
+        self.state: dict[str, Any] = {}
+        self.changed = threading.Condition()
+        self.version = 0
+        self._name = f"service-{os.uname().nodename}"
+        offer = Registration(label=f"service on {os.uname().nodename}", max_concurrent=max_concurrent, supervisor=True)
+        self._supervisor = Supervisor(app, offer, Terms(), self.log, self.tmux)
+        self._listeners: dict[str, Listener] = {}
+        self._news = threading.Event()
+        self._inputs: object = None
+        self._scan: repositories.Scan | None = None
+        self._problem: str | None = None
+        self._panes: dict[str, str] = {}
+
+    def run(self, ready: Callable[[], None], **address: object) -> None:
+        started = {"writtenBy": WRITER, "pid": os.getpid(), "startedAt": _now(), **address}
+        self._publish(started | {"running": True})
+        self.app.home.write_text(PID, f"{os.getpid()}\n")
+        self.log(
+            f"service started, pid {os.getpid()}"
+            + ("" if self.tmux.available else "; tmux is not installed, so workers run headless")
+        )
+        ready()
+        threading.Thread(target=self.rescan, daemon=True).start()
+        try:
+            while True:
+                self._news.clear()
+                try:
+                    self._follow_sessions()
+                    self._supervisor.tick(self.posts.values(), self._launcher())
+                    self._publish(started | {"running": True})
+                except (RemitsError, OSError) as error:
+                    self.log(f"service: {error}")
+                self._news.wait(LOOK_ANYWAY_SECONDS)
+        finally:
+            for listener in self._listeners.values():
+                listener.stop.set()
+            self._supervisor.leave(self.posts.values())
+            self._publish(started | {"running": False, "dashboardUrl": None})
+            (self.app.home.root / PID).unlink(missing_ok=True)
+            self.log("service stopped")
+
+    def rescan(self) -> None:
+        self._scan, self._inputs = repositories.scan(self.app), None
+        self.log(f"scanned {self._scan.folders} folders, and found {self._scan.found} account repositories")
+        self.wake()
+
+    def wake(self) -> None:
+        self._news.set()
+        with self.changed:
+            self.version += 1
+            self.changed.notify_all()
+
+    def log(self, line: str) -> None:
+        with suppress(RemitsError):
+            self.app.home.append(LOG, f"{_now()} {printable(self.app.redactor.text(line))}")
+
+    def _follow_sessions(self) -> None:
+        """A new sign-in or repository is served without a restart."""
+        inputs = [self.app.home.read_text(name) for name in (SESSIONS, REPOSITORY_INDEX)]
+        if inputs == self._inputs:
+            return
+        self._inputs, wanted = inputs, list(repositories.places(self.app))
+        self._supervisor.leave(post for place, post in self.posts.items() if place not in wanted)
+        self.posts = {place: self.posts.get(place) or self._post(place) for place in wanted}
+        for host in self._listeners.keys() - {place.host for place in wanted}:
+            self._listeners.pop(host).stop.set()
+        for host in {place.host for place in wanted} - self._listeners.keys():
+            self._listeners[host] = Listener(self.app, host, self.wake, self.log)
+
+    def _post(self, place: Place) -> Post:
+        checkout = Checkout(place.directory, self.app.env, self.app.warn)
+        return Post(
+            self.app,
+            checkout,
+            host=place.host,
+            account_id=place.account_id,
+            data_mode=place.data_mode,
+            actor=self._name,
+        )
+
+    def _launcher(self) -> tuple[str, Launcher] | None:
+        try:
+            launcher, self._problem = choose_launcher(self.app), None
+        except RemitsError as error:
+            if self._problem != error.message:
+                self.log(f"taking no tickets: {error.message}")
+            launcher, self._problem = None, error.message
+        return launcher
+
+    def _publish(self, facts: dict[str, Any]) -> None:
+        self._track_panes()
+        problems = [
+            self._problem,
+            *(f"account {place.account_id}: {post.problem}" for place, post in self.posts.items() if post.problem),
+        ]
+        state = facts | {
+            "repoDiscovery": self._scan._asdict() if self._scan else None,
+            "websockets": [
+                {
+                    "host": host,
+                    "connected": each.connected and bool(facts["running"]),
+                    "topic": TOPIC,
+                    "accountIds": sorted({p.account_id for p in self.posts if p.host == host}),
+                }
+                for host, each in self._listeners.items()
+            ],
+            "tmux": {"available": self.tmux.available, "session": SESSION, "panes": self._panes},
+            "problems": list(filter(None, problems)),
+        }
+        if state != self.state:
+            self.app.home.write_text(STATE, json.dumps(state | {"updatedAt": _now()}, indent=2) + "\n")
+            self.state = state
+
+    def _track_panes(self) -> None:
+        runs = [WorkerFolder(file.parent).read(RUN) for file in self.app.home.root.glob(f"{FOLDER}/*/{RUN}")]
+        tagged = self.tmux.panes() if runs else {}
+        panes = {f"ticket:{run['ticketId']}": tagged[run["runId"]] for run in runs if run.get("runId") in tagged}
+        before = self._panes if self.state else self.app.home.read(STATE).get("tmux", {}).get("panes", {})
+        if panes != before or not self.state:
+            with self.app.home.edit(PANES) as entries:
+                for key in before.keys() - panes.keys():
+                    entries.pop(key, None)
+                entries.update(panes)
+        self._panes = panes
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

@@ -1,0 +1,206 @@
+"""Claims tickets and starts a worker for each. `agent serve` and the service are both this."""
+
+import secrets
+import subprocess
+import sys
+import threading
+import time
+import zlib
+from collections.abc import Callable, Collection, Iterable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from remits_agents.contract import (
+    NEXT_WORK,
+    RELEASE,
+    WORKER_REPORT,
+    Assignment,
+    Registration,
+    Report,
+    Terms,
+    WorkerReport,
+    WorkRequest,
+)
+from remits_agents.launchers import Launcher, Turn
+from remits_agents.workers import briefing
+from remits_agents.workers.clones import Clones
+from remits_agents.workers.folder import LAST_RUN, LAUNCH, RUN, WorkerFolder
+from remits_agents.workers.tmux import Tmux
+from remits_cli import App, Exit, RemitsError
+from remits_cli.checkout import Checkout
+from remits_cli.sessions import FILE as SESSIONS
+from remits_cli.sessions import Session
+from remits_cli.text import clip
+from remits_cli.world import EMBEDDED
+
+FOLDER = "workers"
+
+Log = Callable[[str], None]
+
+
+class Post:
+    """One account and data lane that is served, and the repository that its workers clone."""
+
+    def __init__(self, app: App, checkout: Checkout, *, host: str, account_id: int, data_mode: str, actor: str) -> None:
+        self.place = {"host": host, "account_id": account_id, "data_mode": data_mode}
+        self.app = app.elsewhere(app.home.root, host=host, account_id=account_id, data_mode=data_mode, actor=actor)
+        self.account_id, self.checkout, self.clones = account_id, checkout, Clones(app, checkout)
+        self.run_id = secrets.token_hex(8)
+        """For the next claim. It stays until one is answered, so an answer that was lost is asked for again."""
+        self.load = 0
+        self.problem: RemitsError | None = None
+        self.restock()
+
+    def restock(self) -> None:
+        threading.Thread(target=self.clones.prepare, daemon=True).start()
+
+
+@dataclass
+class Supervisor:
+    app: App
+    registration: Registration
+    terms: Terms
+    log: Log
+    tmux: Tmux | None = None
+    started: int = 0
+
+    def tick(self, posts: Collection[Post], launcher: tuple[str, Launcher] | None) -> int:
+        """Report the dead, send heartbeats, and fill what room there is. Returns how many tickets are being worked."""
+        self._reap()
+
+        def room() -> bool:
+            return sum(each.load for each in posts) < self.registration.max_concurrent
+
+        # Where there seems to be no room, a first round only learns which workers have ended.
+        pending = [*posts] if room() else [*posts, *posts]
+        while pending:
+            post = pending.pop(0)
+            try:
+                if self._claim(post, launcher if room() else None):
+                    pending.append(post)
+            except RemitsError as error:
+                if str(post.problem) != error.message:
+                    self.log(f"account {post.account_id}: {error.code}: {error.message}")
+                post.problem = error
+        return sum(post.load for post in posts)
+
+    def leave(self, posts: Iterable[Post]) -> None:
+        """Take no more tickets. Running workers finish by themselves."""
+        for post in posts:
+            with closing(post.app), suppress(RemitsError):
+                post.app.client.call(RELEASE, Report())
+
+    def _claim(self, post: Post, launcher: tuple[str, Launcher] | None) -> bool:
+        registration = self.registration.model_copy(update={"checkout": str(post.checkout.root)})
+        request, asked_at = (
+            WorkRequest(run_id=post.run_id, registration=registration, terms=self.terms, take=bool(launcher)),
+            time.time(),
+        )
+        work = post.app.client.call(NEXT_WORK, request)
+        post.load, post.problem = len(work.agent.tickets), None
+        if work.ticket is None or launcher is None:
+            return False
+        post.run_id = secrets.token_hex(8)
+        self.log(f"ticket {work.ticket_id} received for account {post.account_id}")
+        try:
+            self._start(post, work, request.run_id, asked_at, *launcher)
+        except (RemitsError, OSError) as error:
+            self.log(f"ticket {work.ticket_id} did not start: {error}")
+            reason = clip(" ".join(f"the worker did not start: {error}".split()), 200)
+            post.app.client.call(
+                WORKER_REPORT, WorkerReport(ticket_id=work.ticket.ticket_id, run_id=request.run_id, ended=reason)
+            )
+            return False
+        self.started += 1
+        return True
+
+    def _start(
+        self, post: Post, work: Assignment, run_id: str, claimed_at: float, agent: str, launcher: Launcher
+    ) -> None:
+        ticket, world = work.ticket, post.app.world
+        assert ticket and work.token and world.base_url  # noqa: PT018
+        platform = (
+            self.app.embedded.last_seen()["id"]
+            if world.host == EMBEDDED
+            else f"{zlib.crc32(world.base_url.encode()):08x}"
+        )
+        name = f"{FOLDER}/{platform[:8]}-ticket-{ticket.ticket_id}"
+        folder = WorkerFolder(self.app.home.prepare(f"{name}/state/{SESSIONS}").parent.parent)
+        post.clones.provide(folder.clone)
+        resumed = folder.read(folder.conversation).get(agent)
+        line = launcher(Turn(self.terms.mode, resumed, folder.state))
+        session = Session(
+            world.base_url,
+            world.base_url,
+            post.account_id,
+            ticket.data_mode,
+            work.token,
+            descendants=(ticket.account_id,),
+        )
+        env = briefing.environment(
+            self.app.env,
+            ticket,
+            self.terms,
+            account_id=post.account_id,
+            state=folder.state,
+            base_url=world.base_url,
+            run_id=run_id,
+        )
+        launch = {
+            "agent": agent,
+            "argv": line.argv,
+            "env": env,
+            "claimedAt": claimed_at,
+            "claimSeconds": work.claim_seconds,
+        }
+        run = {"runId": run_id, "ticketId": ticket.ticket_id, "agent": agent, "place": post.place}
+        with self.app.home.lock(name):
+            for file, content in {SESSIONS: {session.key: session.to_json()}, **line.files}.items():
+                folder.write(folder.state / file, content)
+            folder.write(folder.prompt, briefing.prompt(ticket, self.terms, resumed=bool(resumed)))
+            folder.write(
+                LAUNCH, launch | {"conversation": line.conversation, "conversationPattern": line.conversation_pattern}
+            )
+            folder.write(RUN, run)
+        where = self._spawn(folder, ticket.ticket_id, run_id)
+        self.log(
+            f"ticket {ticket.ticket_id} {'resumed' if resumed else 'started'} with {agent} {where}, in {folder.clone}"
+        )
+        post.restock()
+
+    def _spawn(self, folder: WorkerFolder, ticket_id: int, run_id: str) -> str:
+        argv = [sys.executable, "-P", "-m", "remits_agents.workers.keeper", str(folder.path)]
+        if self.tmux and self.tmux.available:
+            try:
+                return f"in pane {self.tmux.open_pane(argv, title=f'ticket {ticket_id}', run_id=run_id)}"
+            except RemitsError as error:
+                self.log(error.message)
+        nowhere: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        keeper = subprocess.Popen(argv, cwd=folder.path, env=self.app.env, start_new_session=True, **nowhere)
+        threading.Thread(target=keeper.wait, daemon=True).start()
+        return "headless"
+
+    def _reap(self) -> None:
+        """A keeper reports its own end. This covers one that was killed, and changes nothing where it was not."""
+        for file in self.app.home.root.glob(f"{FOLDER}/*/{RUN}"):
+            folder = WorkerFolder(file.parent)
+            with self.app.home.lock(f"{FOLDER}/{folder.path.name}"):
+                if (run := folder.read(RUN)) and not folder.is_alive:
+                    (folder.path / LAUNCH).unlink(missing_ok=True)
+                    folder.end_agent()
+                    if self._report_death(run):
+                        file.replace(folder.path / LAST_RUN)
+                        self.log(f"ticket {run['ticketId']}: its worker has ended")
+
+    def _report_death(self, run: dict[str, Any]) -> bool:
+        """False if the platform has yet to hear of it."""
+        with closing(self.app.elsewhere(self.app.home.root, **run["place"])) as app:
+            try:
+                app.client.call(
+                    WORKER_REPORT,
+                    WorkerReport(ticket_id=run["ticketId"], run_id=run["runId"], ended="the worker was killed"),
+                )
+            except RemitsError as error:
+                return error.exit_code is not Exit.UNAVAILABLE
+        return True

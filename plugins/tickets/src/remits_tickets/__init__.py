@@ -1,0 +1,1 @@
+"""The support queue: tickets, leases and deliveries."""

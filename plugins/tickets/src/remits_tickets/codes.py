@@ -1,0 +1,17 @@
+"""The error codes of the tickets plugin."""
+
+from remits_cli import ErrorCode, Exit
+
+
+class TicketCode(ErrorCode):
+    TICKET_NOT_FOUND = Exit.BAD_INPUT, "There is no such ticket in this data lane."
+    ILLEGAL_TRANSITION = Exit.REFUSED, "The ticket's status does not allow this. The message names what it allows."
+    TICKET_HELD = Exit.REFUSED, "Somebody holds the ticket, or it is routed to an agent."
+    UNREAD_FOLLOW_UP = Exit.REFUSED, "A message has arrived that the worker has not read."
+    LEASE_HELD = Exit.REFUSED, "Another ticket or holder has the repository's lease."
+    LEASE_LOST = Exit.REFUSED, "The caller's lease has expired or was broken."
+    NO_LEASE = Exit.REFUSED, "The ticket has no lease to give up."
+    DELIVERY_NOT_FOUND = Exit.BAD_INPUT, "The ticket has no such delivery."
+    DELIVERY_SETTLED = Exit.REFUSED, "The delivery has gone out already."
+    NOTHING_TO_DELIVER = Exit.BAD_INPUT, "The delivery has no recipient, or its template has nothing to say."
+    ATTACHMENT_NOT_FOUND = Exit.BAD_INPUT, "The ticket has no attachment with this index."

@@ -1,0 +1,78 @@
+import base64
+
+import click
+
+from remits_cli import App, command
+from remits_cli.codes import Code
+from remits_tickets import render
+from remits_tickets.commands.verbs import notes, send, text, ticket_option, verb, word
+from remits_tickets.contract import Changed, verbs
+from remits_tickets.contract.values import Role
+
+
+@command(render=render.changed)
+@ticket_option()
+@click.option(
+    "--type", "kind", required=True, metavar="TYPE", help="Such as screenshot, trace, log, test_result or link."
+)
+@text("--label", "What it shows.", required=True)
+@text("--url", "Where it is.", metavar="URL")
+@text("--content", "Its text, kept as an attachment.")
+@text("--file", "A file to keep as an attachment.", metavar="PATH")
+def artifact(
+    app: App, ticket_id: int, kind: str, label: str, url: str | None, content: str | None, file: str | None
+) -> Changed:
+    """Add evidence to a ticket: a link, some text or a file."""
+    if sum(each is not None for each in (url, content, file)) != 1:
+        raise Code.USAGE("Give one of --url, --content and --file.")
+    data = None if content is None else content.encode(errors="replace")
+    if file:
+        try:
+            with open(app.cwd / file, "rb") as source:
+                data = source.read(verbs.MAX_ATTACHMENT_BYTES + 9)
+        except OSError as error:
+            raise Code.USAGE(f"Cannot read {file}: {error.strerror}.") from error
+    encoded, filename = (
+        None if data is None else base64.b64encode(data).decode(),
+        (app.cwd / file).name if file else None,
+    )
+    return send(
+        app, ticket_id, verbs.Artifact(type=kind, label=label, url=url, content_base64=encoded, filename=filename)
+    )
+
+
+COMMANDS = (
+    artifact,
+    verb(
+        verbs.Assign,
+        "Say whose ticket this is. Only that user's agents are then offered it.",
+        text("--assignee", "The user. Empty clears it.", required=True, metavar="EMAIL"),
+        notes,
+    ),
+    verb(
+        verbs.Planning,
+        "Fill the planning slots. An empty value clears one.",
+        text("--workstream", "The routing label.", metavar="NAME"),
+        text("--planned-in", "The sprint or release.", metavar="NAME"),
+        text("--board-stage", "Its column on your board.", metavar="NAME"),
+        click.option("--rank", type=int, metavar="N", help="Its place in the order; lower comes first."),
+        text("--size", "An estimate.", metavar="SIZE"),
+        text("--blocked-by", "What it waits for. No agent is offered a blocked ticket.", metavar="WHAT"),
+        notes,
+    ),
+    verb(
+        verbs.Tag, "Add tags, which `queue --search` finds.", text("--tags", "The tags.", required=True, metavar="A,B")
+    ),
+    verb(
+        verbs.Participant,
+        "Add a person to a ticket.",
+        text("--email", "Their address.", required=True, metavar="EMAIL"),
+        word("--role", Role, "By default watcher"),
+    ),
+    verb(
+        verbs.SetField,
+        "Set a field of your organization's own.",
+        text("--key", "Its name.", required=True, metavar="KEY"),
+        text("--value", "Its value. Empty clears it.", required=True, metavar="VALUE"),
+    ),
+)

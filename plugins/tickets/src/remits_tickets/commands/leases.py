@@ -1,0 +1,21 @@
+from remits_cli import App, Effect, command
+from remits_tickets import render
+from remits_tickets.commands.verbs import text, ticket_option, verb
+from remits_tickets.contract import WHERE, TicketRef, Whereabouts, verbs
+
+reason = text("--reason", "Why, for the history.")
+
+
+@command(effect=Effect.READ, render=render.whereabouts)
+@ticket_option()
+def where(app: App, ticket_id: int) -> Whereabouts:
+    """Show where a ticket's work is: repository, checkout, branch, lane, lease and claim, and your own phase."""
+    return app.client.call(WHERE, TicketRef(ticket_id=ticket_id))
+
+
+COMMANDS = (
+    where,
+    verb(verbs.TakeLease, "Take or renew the right to edit the ticket's repository.", reason),
+    verb(verbs.Unlease, "Give up your lease.", reason),
+    verb(verbs.ForceUnlease, "Break somebody else's lease. Only an operator may.", reason),
+)

@@ -1,0 +1,74 @@
+from typing import Any
+
+import click
+
+from remits_cli import App, Effect, command
+from remits_tickets import render
+from remits_tickets.commands.verbs import given, text, ticket_option, word
+from remits_tickets.contract import (
+    PREVIEW_RECLAIM,
+    QUEUE,
+    READ,
+    RECLAIM,
+    Queue,
+    QueueQuery,
+    Reclaimed,
+    ReclaimRequest,
+    TicketDetail,
+    TicketRef,
+)
+from remits_tickets.contract.values import Order, Status
+
+
+@command(effect=Effect.READ, render=render.detail)
+@ticket_option()
+def read(app: App, ticket_id: int) -> TicketDetail:
+    """Show a ticket with its whole history."""
+    ticket = app.client.call(READ, TicketRef(ticket_id=ticket_id))
+    if ticket.status is Status.OPEN:
+        app.suggest("Take it", "ticket", "accept", "--ticket", ticket_id)
+    return ticket
+
+
+@command(effect=Effect.READ, render=render.queue)
+@word("--status", Status, "One or several, by default all but resolved")
+@click.option("--unrouted", is_flag=True, help="Only open tickets that no agent has.")
+@click.option("--unassigned", is_flag=True, help="Only those without an assignee.")
+@click.option("--awaiting-response", is_flag=True, help="Only those parked on a question.")
+@click.option("--min-runs", type=int, metavar="N", help="Only those that agents have been given this often.")
+@text("--workstream", "Only this routing label.", metavar="NAME")
+@text("--board-stage", "Only this column.", metavar="NAME")
+@text("--planned-in", "Only this sprint or release.", metavar="NAME")
+@text("--search", "Text in the subject, description or tags.")
+@word("--sort-by", Order, "By default priority")
+@click.option("--limit", type=int, metavar="N", help="How many to show (50).")
+def queue(app: App, **filters: Any) -> Queue:
+    """List the account's tickets, and those of other accounts that are implemented in its repository."""
+    return app.client.call(QUEUE, QueueQuery.model_validate(given(filters)))
+
+
+@command(narrow=lambda options: Effect.WRITE if options["apply"] else Effect.DRY_RUN, render=render.reclaimed)
+@ticket_option(required=False)
+@click.option(
+    "--stale-hours", type=float, default=24, metavar="HOURS", help="How long a held ticket must have been quiet (24)."
+)
+@click.option("--apply", is_flag=True, help="Take them back. Without it, they are only listed.")
+def reclaim(app: App, ticket_id: int | None, stale_hours: float, apply: bool) -> Reclaimed:
+    """Take back tickets that their holders have abandoned. Only an operator may."""
+    found = app.client.call(
+        RECLAIM if apply else PREVIEW_RECLAIM, ReclaimRequest(ticket_id=ticket_id, stale_hours=stale_hours)
+    )
+    if found.total and not apply:
+        app.suggest(
+            "Take them back",
+            "ticket",
+            "reclaim",
+            *(["--ticket", ticket_id] if ticket_id else []),
+            "--stale-hours",
+            stale_hours,
+            "--apply",
+        )
+    return found
+
+
+COMMANDS = (read, queue, reclaim)

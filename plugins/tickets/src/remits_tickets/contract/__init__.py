@@ -1,0 +1,218 @@
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import Field, StringConstraints
+
+from remits_cli import DataMode, Effect, Endpoint, Model
+from remits_cli.fields import Id, Label
+from remits_tickets.contract.values import (
+    DeliveryStatus,
+    Labels,
+    Listed,
+    Order,
+    Priority,
+    Role,
+    Status,
+    Text,
+    TicketType,
+    Title,
+)
+from remits_tickets.contract.verbs import Verb
+
+TOPIC = "tickets"
+
+Folder = Annotated[str, StringConstraints(max_length=4096, pattern=r"^[^\x00]*$")]
+
+
+class NewTicket(Model):
+    subject: Title
+    type: TicketType
+    priority: Priority = Priority.MEDIUM
+    description: Text | None = None
+    tags: Labels = []
+    workstream: Label | None = None
+    affected_component: Label | None = None
+    implementation_account_id: Id | None = None
+    reference_id: Label | None = None
+    steps_to_reproduce: Text | None = None
+    acceptance_criteria: Text | None = None
+
+
+class TicketRef(Model):
+    ticket_id: Id
+
+    @property
+    def subject(self) -> str:
+        """What a token that was delegated for this ticket names."""
+        return f"ticket:{self.ticket_id}"
+
+
+class Change(TicketRef):
+    action: Annotated[Verb, Field(discriminator="verb")]
+    checkout: Folder | None = None
+
+
+class Location(Model):
+    account_id: int | None = None
+    checkout: str | None = None
+    git_branch: str | None = None
+    workspace: str | None = None
+    lane_id: str | None = None
+
+
+class LeaseView(Model):
+    repo_account_id: int
+    ticket_id: int
+    holder: str
+    location: Location
+    reason: str | None
+    expires_at: datetime
+
+
+class ClaimView(Model):
+    agent_id: str
+    agent: str
+    run_id: str
+    expires_at: datetime
+
+
+class TicketSummary(Model):
+    ticket_id: int
+    account_id: int
+    implementation_account_id: int
+    data_mode: DataMode
+    subject: str
+    type: TicketType
+    priority: Priority
+    status: Status
+    assignee: str | None
+    holder: str | None
+    claim: ClaimView | None
+    question: str | None
+    runs: int
+    tags: list[str]
+    workstream: str | None
+    planned_in: str | None
+    board_stage: str | None
+    rank: int | None
+    size: str | None
+    blocked_by: str | None
+    created_at: datetime
+    updated_at: datetime
+
+
+class DeliveryView(Model):
+    delivery_id: int
+    channel: str
+    to: list[str]
+    subject: str
+    body: str
+    status: DeliveryStatus
+    reason: str | None
+    idempotency_key: str
+    created_at: datetime
+
+
+class Changed(TicketSummary):
+    created: bool | None = None
+    """From `create`: False where the reference id named an earlier ticket."""
+    lease: LeaseView | None = None
+    delivery: DeliveryView | None = None
+    delivery_id: int | None = None
+    receipt_id: str
+
+
+class HistoryEntry(Model):
+    number: int
+    kind: str
+    author: str
+    at: datetime
+    public: bool
+    data: dict[str, Any]
+    delivered: bool | None
+    """For a follow-up: whether a worker has read it."""
+
+
+class Attachment(Model):
+    index: int
+    filename: str
+    content_type: str
+    size: int
+    uploaded_at: datetime
+
+
+class TicketDetail(TicketSummary):
+    account_name: str
+    implementation_account_name: str
+    description: str | None
+    steps_to_reproduce: str | None
+    acceptance_criteria: str | None
+    affected_component: str | None
+    reference_id: str | None
+    resolution: str | None
+    fields: dict[str, str]
+    participants: dict[str, Role]
+    attachments: list[Attachment]
+    history: list[HistoryEntry]
+
+
+class Whereabouts(Model):
+    ticket_id: int
+    status: Status
+    repo_account_id: int
+    repository: str | None
+    location: Location | None
+    """Where its holder last worked."""
+    lease: LeaseView | None
+    """The repository's, whichever ticket has it."""
+    claim: ClaimView | None
+    phase: str
+
+
+class QueueQuery(Model):
+    status: Annotated[list[Status], Listed] = []
+    unrouted: bool = False
+    unassigned: bool = False
+    awaiting_response: bool = False
+    min_runs: Annotated[int, Field(ge=0, lt=2**31)] | None = None
+    workstream: Label | None = None
+    board_stage: Label | None = None
+    planned_in: Label | None = None
+    search: Label | None = None
+    sort_by: Order = Order.PRIORITY
+    limit: Annotated[int, Field(gt=0, le=1000)] = 50
+
+
+class Queue(Model):
+    tickets: list[TicketSummary]
+    total: int
+    truncated: bool
+
+
+class DeliveryQuery(TicketRef):
+    channel: Label | None = None
+
+
+class Outbox(Model):
+    deliveries: list[DeliveryView]
+    total: int
+
+
+class ReclaimRequest(Model):
+    ticket_id: Id | None = None
+    stale_hours: Annotated[float, Field(ge=0, le=1e5)] = 24
+
+
+class Reclaimed(Queue):
+    applied: bool
+    receipt_id: str | None = None
+
+
+CREATE = Endpoint("tickets/create", NewTicket, Changed, Effect.WRITE)
+CHANGE = Endpoint("tickets/change", Change, Changed, Effect.WRITE)
+READ = Endpoint("tickets/read", TicketRef, TicketDetail, Effect.READ)
+WHERE = Endpoint("tickets/where", TicketRef, Whereabouts, Effect.READ)
+QUEUE = Endpoint("tickets/queue", QueueQuery, Queue, Effect.READ)
+DELIVERIES = Endpoint("tickets/deliveries", DeliveryQuery, Outbox, Effect.READ)
+PREVIEW_RECLAIM = Endpoint("tickets/reclaim/preview", ReclaimRequest, Reclaimed, Effect.DRY_RUN)
+RECLAIM = Endpoint("tickets/reclaim", ReclaimRequest, Reclaimed, Effect.WRITE)

@@ -1,0 +1,92 @@
+"""The vocabulary of tickets."""
+
+import re
+from enum import StrEnum
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints
+
+from remits_cli.fields import Label
+
+
+class Word(StrEnum):
+    """Read as people type it: `In Progress` is `in_progress`."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        typed = re.sub(r"[-\s]+", "_", str(value).strip().lower())
+        return next((word for word in cls if word == typed), None)
+
+
+class Status(Word):
+    OPEN = "open"
+    ACCEPTED = "accepted"
+    IN_PROGRESS = "in_progress"
+    PENDING_REVIEW = "pending_review"
+    AWAITING_RESPONSE = "awaiting_response"
+    RESOLVED = "resolved"
+
+
+class TicketType(Word):
+    DEFECT = "defect"
+    QUESTION = "question"
+    TASK = "task"
+    INCIDENT = "incident"
+    ENHANCEMENT = "enhancement"
+
+
+class Priority(Word):
+    """The most urgent first."""
+
+    CRITICAL = "critical"
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+
+class Role(Word):
+    WATCHER = "watcher"
+    REQUESTER = "requester"
+    AGENT = "agent"
+
+
+class Template(Word):
+    MESSAGE = "message"
+    RESOLUTION = "resolution"
+    STATUS = "status"
+
+
+class Order(Word):
+    PRIORITY = "priority"
+    RANK = "rank"
+    CREATED = "created"
+    UPDATED = "updated"
+    RUNS = "runs"
+
+
+class DeliveryStatus(Word):
+    QUEUED = "queued"
+    DELIVERED = "delivered"
+    CAPTURED = "captured"
+    FAILED = "failed"
+
+
+def _split(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return list(dict.fromkeys(filter(None, map(str.strip, re.split(r"[,;]", value)))))
+
+
+Listed = BeforeValidator(_split)
+"""A list may be given as `a, b`."""
+
+Text = Annotated[str, StringConstraints(max_length=200_000, pattern=r"^[^\x00]*[^\s\x00][^\x00]*$")]
+Title = Annotated[Label, BeforeValidator(lambda value: " ".join(value.split()) if isinstance(value, str) else value)]
+Email = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, max_length=254, pattern=r"^[^\s\x00-\x1f@<>,;\"]+@[^\s\x00-\x1f@<>,;\"]+$"
+    ),
+]
+Emails = Annotated[list[Email], Listed, Field(max_length=50)]
+Labels = Annotated[list[Label], Listed, Field(max_length=50)]

@@ -1,0 +1,135 @@
+from collections.abc import Iterator
+
+from remits_cli.text import clip, count, table
+from remits_tickets.contract import (
+    Changed,
+    HistoryEntry,
+    LeaseView,
+    Location,
+    Outbox,
+    Queue,
+    Reclaimed,
+    TicketDetail,
+    TicketSummary,
+    Whereabouts,
+)
+
+_SPOKEN = (
+    "message",
+    "question",
+    "context",
+    "summary",
+    "details",
+    "findings",
+    "nextStep",
+    "resolution",
+    "reason",
+    "notes",
+)
+
+
+def changed(result: Changed) -> Iterator[str]:
+    yield ("Exists already: " if result.created is False else "") + heading(result)
+    if result.lease:
+        yield lease(result.lease)
+    if result.delivery:
+        yield f"Delivery {result.delivery_id} to {', '.join(result.delivery.to)} is {result.delivery.status}."
+
+
+def heading(ticket: TicketSummary) -> str:
+    return f"Ticket {ticket.ticket_id} [{ticket.status}] {ticket.subject}" + (
+        f"  (held by {ticket.holder})" if ticket.holder else ""
+    )
+
+
+def detail(ticket: TicketDetail) -> Iterator[str]:
+    yield heading(ticket)
+    facts = {
+        "kind": f"{ticket.priority} {ticket.type}",
+        "account": f"{ticket.account_name} ({ticket.account_id})",
+        "implemented in": f"{ticket.implementation_account_name} ({ticket.implementation_account_id})",
+        "component": ticket.affected_component,
+        "assignee": ticket.assignee,
+        "routed to": ticket.claim and ticket.claim.agent,
+        "tags": ", ".join(ticket.tags),
+        **ticket.model_dump(include={"workstream", "planned_in", "board_stage", "rank", "size", "blocked_by"}),
+        "participants": ", ".join(f"{email} ({role})" for email, role in ticket.participants.items()),
+        "attachments": ", ".join(f"{each.index}: {each.filename}" for each in ticket.attachments),
+        **{f"field {key}": value for key, value in ticket.fields.items()},
+    }
+    yield from table(((name, value) for name, value in facts.items() if value not in (None, "")), "  ")
+    texts = {
+        "Description": ticket.description,
+        "Steps": ticket.steps_to_reproduce,
+        "Acceptance": ticket.acceptance_criteria,
+    }
+    for title, text in texts.items():
+        if text:
+            yield from (f"{title}:", *_quoted(text))
+    yield "History:"
+    for entry in ticket.history:
+        yield from _entry(entry)
+
+
+def queue(result: Queue) -> Iterator[str]:
+    yield count(result.total, "ticket") + (f", the first {len(result.tickets)} shown" if result.truncated else "")
+    rows = (
+        (
+            each.ticket_id,
+            each.priority,
+            each.status,
+            each.holder or (each.claim and each.claim.agent) or each.assignee,
+            clip(each.subject, 70),
+        )
+        for each in result.tickets
+    )
+    yield from table(rows, "  ")
+
+
+def reclaimed(result: Reclaimed) -> Iterator[str]:
+    first, *rows = queue(result)
+    yield from (f"{'Reclaimed' if result.applied else 'Would reclaim'} {first}", *rows)
+
+
+def whereabouts(result: Whereabouts) -> Iterator[str]:
+    yield f"Ticket {result.ticket_id} [{result.status}]; your phase: {result.phase}"
+    yield f"Repository: {result.repository or 'none attached'}, of account {result.repo_account_id}"
+    if result.location:
+        yield f"Last worked in {place(result.location)}"
+    if result.claim:
+        yield f"Routed to {result.claim.agent}"
+    yield lease(result.lease) if result.lease else "The repository is not leased."
+
+
+def outbox(result: Outbox) -> Iterator[str]:
+    yield count(result.total, "delivery", "deliveries")
+    yield from table(
+        (
+            (each.delivery_id, each.status, each.channel, ", ".join(each.to), each.subject, each.reason or "")
+            for each in result.deliveries
+        ),
+        "  ",
+    )
+
+
+def lease(view: LeaseView) -> str:
+    until = f"{view.expires_at:%H:%M} UTC"
+    return f"Leased for ticket {view.ticket_id} by {view.holder} until {until}, in {place(view.location)}"
+
+
+def place(location: Location) -> str:
+    parts = {"": location.checkout or "no checkout", "branch ": location.git_branch, "lane ": location.lane_id}
+    return ", ".join(f"{label}{value}" for label, value in parts.items() if value)
+
+
+def _entry(entry: HistoryEntry) -> Iterator[str]:
+    particulars = " ".join(f"{key}={value}" for key, value in entry.data.items() if key not in _SPOKEN)
+    kind = f"{entry.kind} (public)" if entry.public else entry.kind
+    yield f"  {entry.at:%Y-%m-%d %H:%M} {entry.author}: {kind} {particulars}".rstrip()
+    for key in _SPOKEN:
+        yield from _quoted(entry.data.get(key) or "")
+
+
+def _quoted(text: str) -> Iterator[str]:
+    """Marked, so that no line of it can pass for one of ours."""
+    return (f"    | {line}" for line in text.splitlines())

@@ -1,0 +1,32 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+from remits_platform.server.hooks import Migrations, TaskFamily, hookimpl
+from remits_platform.server.offers import ContextCall, Tool
+from remits_platform.server.routing import Routes
+from remits_tickets.server import deliveries, offers, routes
+
+
+@hookimpl
+def remits_routes() -> Iterator[Routes]:
+    yield routes.routes
+
+
+@hookimpl
+def remits_migrations() -> Iterator[Migrations]:
+    yield Migrations("tickets", Path(__file__).with_name("migrations"))
+
+
+@hookimpl
+def remits_tasks() -> Iterator[TaskFamily]:
+    yield TaskFamily(deliveries.FAMILY, deliveries.send)
+
+
+@hookimpl
+def remits_tools() -> Iterator[Tool]:
+    yield offers.TOOL
+
+
+@hookimpl
+def remits_context_calls() -> Iterator[ContextCall]:
+    yield offers.CALL

@@ -1,0 +1,100 @@
+"""Lists tickets, and takes back abandoned ones."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, exists, func, or_, select, true
+
+from remits_platform.server.calls import Call
+from remits_platform.server.database import now
+from remits_tickets.contract import Queue, QueueQuery, Reclaimed, ReclaimRequest
+from remits_tickets.contract.values import Order, Status
+from remits_tickets.server import claims, views
+from remits_tickets.server.desk import Desk, require_operator, take_turn
+from remits_tickets.server.tables import Claim, Ticket
+
+ORDERS: dict[Order, tuple[Any, ...]] = {
+    Order.PRIORITY: (Ticket.urgency, Ticket.id),
+    Order.RANK: (Ticket.rank.asc().nulls_last(), Ticket.id),
+    Order.CREATED: (Ticket.id.desc(),),
+    Order.UPDATED: (Ticket.updated_at.desc(), Ticket.id),
+    Order.RUNS: (Ticket.runs.desc(), Ticket.id),
+}
+
+
+def sides(call: Call) -> list[list[ColumnElement[bool]]]:
+    """The account's own tickets, and those that it implements for others. Apart, each has an index in queue order."""
+    lane = Ticket.data_mode == call.world.data_mode
+    return [
+        [Ticket.account_id == call.account_id, lane],
+        [Ticket.implementation_account_id == call.account_id, lane, Ticket.delegated == true()],
+    ]
+
+
+def listing(call: Call, query: QueueQuery) -> Queue:
+    db, order, ids, total = call.db, ORDERS[query.sort_by], list[int](), 0
+    for side in sides(call):
+        conditions = [*side, *_filters(query)]
+        found = db.scalars(select(Ticket.id).where(*conditions).order_by(*order).limit(query.limit)).all()
+        ids += found
+        total += (
+            len(found)
+            if len(found) < query.limit
+            else db.scalar(select(func.count()).select_from(Ticket).where(*conditions)) or 0
+        )
+    tickets = db.scalars(select(Ticket).where(Ticket.id.in_(ids)).order_by(*order).limit(query.limit)).all()
+    return Queue(tickets=views.summaries(db, tickets), total=total, truncated=total > len(tickets))
+
+
+def _filters(query: QueueQuery) -> Iterator[ColumnElement[bool]]:
+    if Status.RESOLVED not in query.status:
+        yield ~Ticket.resolved
+    if query.status:
+        yield Ticket.status.in_(query.status)
+    if query.unrouted:
+        yield (Ticket.status == Status.OPEN) & ~exists().where(Claim.ticket_id == Ticket.id, Claim.expires_at > now())
+    if query.unassigned:
+        yield Ticket.assignee.is_(None)
+    if query.awaiting_response:
+        yield Ticket.status == Status.AWAITING_RESPONSE
+    if query.min_runs:
+        yield Ticket.runs >= query.min_runs
+    for slot in ("workstream", "board_stage", "planned_in"):
+        if value := getattr(query, slot):
+            yield func.lower(getattr(Ticket, slot)) == func.lower(value)
+    if query.search:
+        yield or_(
+            *(
+                column.icontains(query.search, autoescape=True)
+                for column in (Ticket.subject, Ticket.description, Ticket.tags)
+            )
+        )
+
+
+def reclaim(call: Call, request: ReclaimRequest) -> Reclaimed:
+    """A worker whose heartbeat is current has abandoned nothing."""
+    require_operator(call, "reclaim tickets")
+    take_turn(call)
+    quiet = Ticket.holder.is_not(None), Ticket.updated_at <= now() - timedelta(hours=request.stale_hours)
+    alive = exists().where(Claim.ticket_id == Ticket.id, Claim.supervised, Claim.expires_at > now())
+    scopes = [[Ticket.id == Desk.open(call, request.ticket_id).ticket.id]] if request.ticket_id else sides(call)
+    tickets = [
+        each
+        for scope in scopes
+        for each in call.db.scalars(select(Ticket).where(*scope, *quiet, ~alive).order_by(Ticket.id))
+    ]
+    found = Reclaimed(
+        tickets=views.summaries(call.db, tickets), total=len(tickets), truncated=False, applied=call.effect.writes
+    )
+    if not call.effect.writes:
+        return found
+    for desk in (Desk(call, ticket) for ticket in tickets):
+        holder = desk.ticket.holder
+        if held := desk.claim:
+            claims.end_run(desk, held, "an operator reclaimed it")
+        desk.settle(Status.OPEN)
+        desk.record("reclaim", {"from": holder})
+    return found.model_copy(
+        update={"receipt_id": call.receipt("ticket", {"verb": "reclaim", "ticketIds": [each.id for each in tickets]})}
+    )

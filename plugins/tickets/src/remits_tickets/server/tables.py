@@ -1,0 +1,120 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from remits_platform.server.database import Table, now
+from remits_platform.server.tables import Serial
+
+
+class Ticket(Table):
+    __tablename__ = "tickets"
+    __table_args__ = (
+        UniqueConstraint("account_id", "data_mode", "reference_id"),
+        Index("ix_tickets_own", "account_id", "data_mode", "resolved", "urgency", "id"),
+        Index(
+            "ix_tickets_implemented", "implementation_account_id", "data_mode", "delegated", "resolved", "urgency", "id"
+        ),
+    )
+    id: Mapped[int] = mapped_column(primary_key=True)
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"))
+    implementation_account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"))
+    delegated: Mapped[bool]
+    """Whether those two differ. Like `resolved` and `urgency`, it is stored so that an index can answer the queue."""
+    data_mode: Mapped[str]
+    reference_id: Mapped[str | None]
+    subject: Mapped[str]
+    type: Mapped[str]
+    urgency: Mapped[int]
+    status: Mapped[str]
+    resolved: Mapped[bool] = mapped_column(default=False)
+    description: Mapped[str | None]
+    steps_to_reproduce: Mapped[str | None]
+    acceptance_criteria: Mapped[str | None]
+    affected_component: Mapped[str | None]
+    resolution: Mapped[str | None]
+    question: Mapped[str | None]
+    tags: Mapped[str] = mapped_column(default="")
+    """One a line, so that a search can read them as text."""
+    fields: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    participants: Mapped[dict[str, Any]] = mapped_column(default=dict)
+
+    workstream: Mapped[str | None]
+    planned_in: Mapped[str | None]
+    board_stage: Mapped[str | None]
+    rank: Mapped[int | None]
+    size: Mapped[str | None]
+    blocked_by: Mapped[str | None]
+
+    assignee: Mapped[str | None]
+    assigned: Mapped[bool] = mapped_column(default=False)
+    """The assignee was chosen with `assign`, and so stays when a holder lets go."""
+    holder: Mapped[str | None]
+    lessee: Mapped[str | None]
+    """Who took a lease and has not given it up, whether or not it still stands."""
+    location: Mapped[dict[str, Any] | None]
+    routable: Mapped[bool] = mapped_column(default=True)
+    runs: Mapped[int] = mapped_column(default=0)
+    failed_runs: Mapped[int] = mapped_column(default=0)
+    read_up_to: Mapped[int] = mapped_column(Serial, default=0)
+    """The last history entry that a worker has read."""
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    updated_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Entry(Table):
+    """Never changed or deleted."""
+
+    __tablename__ = "ticket_history"
+    number: Mapped[int] = mapped_column(Serial, primary_key=True)
+    ticket_id: Mapped[int] = mapped_column(ForeignKey("tickets.id"), index=True)
+    kind: Mapped[str]
+    author: Mapped[str]
+    follow_up: Mapped[bool]
+    """Somebody else's words, which a worker must read."""
+    data: Mapped[dict[str, Any]]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Claim(Table):
+    """A ticket is routed to one agent at a time. For a supervised worker, the row lasts as long as its process."""
+
+    __tablename__ = "ticket_claims"
+    ticket_id: Mapped[int] = mapped_column(ForeignKey("tickets.id"), primary_key=True)
+    run_id: Mapped[str] = mapped_column(unique=True)
+    agent_id: Mapped[str] = mapped_column(index=True)
+    agent: Mapped[str]
+    holder: Mapped[str]
+    """Who alone may accept the ticket."""
+    supervised: Mapped[bool]
+    briefed_up_to: Mapped[int] = mapped_column(Serial)
+    expires_at: Mapped[datetime]
+
+
+class Lease(Table):
+    """One for a repository, whichever data lane the ticket is in."""
+
+    __tablename__ = "ticket_leases"
+    repo_account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    ticket_id: Mapped[int] = mapped_column(ForeignKey("tickets.id"))
+    holder: Mapped[str]
+    location: Mapped[dict[str, Any]]
+    reason: Mapped[str | None]
+    expires_at: Mapped[datetime]
+
+
+class Delivery(Table):
+    __tablename__ = "ticket_deliveries"
+    __table_args__ = (UniqueConstraint("ticket_id", "idempotency_key"),)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    ticket_id: Mapped[int] = mapped_column(ForeignKey("tickets.id"))
+    idempotency_key: Mapped[str]
+    channel: Mapped[str]
+    to: Mapped[list[str]]
+    subject: Mapped[str]
+    body: Mapped[str]
+    status: Mapped[str]
+    reason: Mapped[str | None]
+    task_id: Mapped[str | None] = mapped_column(ForeignKey("tasks.id"))
+    created_at: Mapped[datetime] = mapped_column(default=now)

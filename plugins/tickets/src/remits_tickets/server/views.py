@@ -1,0 +1,79 @@
+"""Tickets as the contract shows them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import select
+
+from remits_platform.server.database import Transaction, now
+from remits_platform.server.hierarchy import get_account
+from remits_tickets.contract import Attachment, ClaimView, HistoryEntry, LeaseView, TicketDetail, TicketSummary
+from remits_tickets.contract.values import Priority
+from remits_tickets.server.tables import Claim, Entry, Lease, Ticket
+
+PUBLIC_KINDS = ("message",)
+
+
+def summaries(db: Transaction, tickets: Sequence[Ticket]) -> list[TicketSummary]:
+    db.flush()
+    live = select(Claim).where(Claim.ticket_id.in_([each.id for each in tickets]), Claim.expires_at > now())
+    claims = {claim.ticket_id: ClaimView.model_validate(claim, from_attributes=True) for claim in db.scalars(live)}
+    return [TicketSummary.model_validate(_facts(each) | {"claim": claims.get(each.id)}) for each in tickets]
+
+
+def summary(db: Transaction, ticket: Ticket) -> TicketSummary:
+    return summaries(db, [ticket])[0]
+
+
+def detail(db: Transaction, ticket: Ticket) -> TicketDetail:
+    entries = history(db, ticket)
+    return TicketDetail.model_validate(
+        _facts(ticket)
+        | dict(summary(db, ticket))
+        | {
+            "account_name": get_account(db, ticket.account_id).name,
+            "implementation_account_name": get_account(db, ticket.implementation_account_id).name,
+            "attachments": [attachment for attachment, _ in attachments(entries)],
+            "history": [
+                HistoryEntry(
+                    number=entry.number,
+                    kind=entry.kind,
+                    author=entry.author,
+                    at=entry.created_at,
+                    public=entry.kind in PUBLIC_KINDS,
+                    data=entry.data,
+                    delivered=entry.number <= ticket.read_up_to if entry.follow_up else None,
+                )
+                for entry in entries
+            ],
+        }
+    )
+
+
+def history(db: Transaction, ticket: Ticket) -> Sequence[Entry]:
+    return db.scalars(select(Entry).where(Entry.ticket_id == ticket.id).order_by(Entry.number)).all()
+
+
+def attachments(entries: Sequence[Entry]) -> list[tuple[Attachment, str]]:
+    """Each with the digest of its content."""
+    stored = (entry for entry in entries if entry.kind == "artifact" and "digest" in entry.data)
+    return [
+        (
+            Attachment.model_validate(entry.data | {"index": index, "uploaded_at": entry.created_at}),
+            entry.data["digest"],
+        )
+        for index, entry in enumerate(stored)
+    ]
+
+
+def lease_view(lease: Lease) -> LeaseView:
+    return LeaseView.model_validate(lease, from_attributes=True)
+
+
+def _facts(ticket: Ticket) -> dict[str, Any]:
+    columns = {name: getattr(ticket, name) for name in Ticket.__table__.columns.keys()}  # noqa: SIM118
+    return columns | {
+        "ticket_id": ticket.id,
+        "priority": list(Priority)[ticket.urgency],
+        "tags": ticket.tags.split("\n") if ticket.tags else [],
+    }

@@ -1,0 +1,182 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from support.backstage import eventually
+from support.fleet import ACCEPT, COMPLETE, PAUSE, equipped, paused, reaches, scripted, tmux, traces, turns
+from support.landing import client_of
+from support.tickets import kinds, read
+
+
+@pytest.fixture
+def repo(cli, program):
+    program("tmux")
+    with equipped(cli) as user:
+        user.ok("init", "home/acme")
+        yield user.at("home/acme")
+
+
+def start(repo, *flags):
+    return repo.ok("start", "--port", 0, *flags)
+
+
+def state(repo, name="service-state.json"):
+    return json.loads((repo.state / name).read_text())
+
+
+def test_from_ticket_to_resolution_in_a_pane_with_every_step_live_in_the_browser(repo, page):
+    repo.ok("init", "../other", "--empty")
+    page.goto(start(repo)["dashboardUrl"])
+    page.get_by_role("link", name="acme").click()
+    asking = [ACCEPT, PAUSE, 'rm "$F/go"', "remits-cli ticket ask --ticket $T --question '<b>Round</b> up?'"]
+    editing = [
+        ACCEPT,
+        "remits-cli ticket lease --ticket $T",
+        "echo '# Checked.' >> components/actions/1_PostInvoice.py",
+    ]
+    working = [*editing, "remits-cli test run", "remits-cli agent status --activity Testing", PAUSE, COMPLETE]
+    ticket = scripted(
+        repo,
+        asking,
+        working,
+        flags=["--account-id", client_of(repo)],
+        subject="<script>alert(1)</script> #(touch pwned);",
+    )
+    card = page.locator(f"[data-ticket='{ticket}']")
+
+    expect(card).to_have_attribute("data-status", "accepted", timeout=30_000)
+    expect(card).to_contain_text("<script>alert(1)</script>")
+    pane = eventually(lambda: state(repo, "dispatch-panes.json").get(f"ticket:{ticket}"))
+    assert (
+        tmux(repo, "display-message", "-p", "-t", pane, "#{session_name} #{pane_title}")
+        == f"remits-listener ticket {ticket}\n"
+    )
+    assert "thread.started" in tmux(repo, "capture-pane", "-p", "-t", pane)
+    (traces(repo, ticket) / "go").touch()
+
+    page.get_by_label("<b>Round</b> up?").fill("Yes, up")
+    scripted(repo, [ACCEPT, COMPLETE])
+    expect(page.locator("[data-status=resolved]")).to_have_count(1, timeout=30_000)
+    expect(page.get_by_label("<b>Round</b> up?")).to_be_focused()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("#panels")).to_contain_text("Testing", timeout=30_000)
+    expect(page.locator(".card", has_text="Lanes").locator("tbody tr")).to_have_count(1)
+    expect(page.locator(".card", has_text="Test runs")).to_contain_text("passed")
+    (traces(repo, ticket) / "go").touch()
+    expect(card).to_have_attribute("data-status", "resolved", timeout=30_000)
+
+    first, second = turns(repo, ticket)
+    assert second["ticket"]["history"][-2]["data"] == {"message": "Yes, up"}
+    assert (repo.at(first["cwd"]).account_id, repo.git("status", "--porcelain")) == (repo.account_id, "")
+    assert "rmt_" not in page.content()
+    assert "key=" not in page.url
+    assert f"ticket {ticket} resumed with claude in pane" in (repo.state / "tmux-activity.log").read_text()
+
+
+def test_killing_the_service_the_platform_and_a_worker_loses_no_ticket_and_doubles_none(repo):
+    script = [ACCEPT, PAUSE, COMPLETE]
+    tickets = [scripted(repo, script) for _ in range(3)]
+    service = start(repo)["pid"]
+    for ticket in tickets:
+        paused(repo, ticket)
+
+    os.kill(service, signal.SIGKILL)
+    eventually(lambda: not repo.ok("listen", "status")["running"])
+    tickets.append(scripted(repo, script))
+    start(repo)
+    paused(repo, tickets[3])
+    os.kill(repo.ok("platform", "status")["pid"], signal.SIGKILL)
+    for ticket, victim in zip(tickets, ("pid", "keeper"), strict=False):
+        os.kill(turns(repo, ticket)[0][victim], signal.SIGKILL)
+        paused(repo, ticket)
+
+    for ticket in tickets:
+        (traces(repo, ticket) / "go").touch()
+    assert [reaches(repo, ticket, "resolved")["runs"] for ticket in tickets] == [2, 2, 1, 1]
+    assert [kinds(repo, ticket).count("complete") for ticket in tickets] == [1] * 4
+    assert not list(traces(repo, "").glob("*/TWICE"))
+
+
+def test_a_full_window_gets_another_and_a_strangers_pane_is_left_alone(repo):
+    tmux(repo, "-f", "/dev/null", "new-session", "-d", "-s", "remits-listener", "-x", "20", "-y", "2", "cat")
+    repo.write(str(repo.state / "dispatch-panes.json"), '{"ticket:1": "%0", "task:theirs": "%0"}')
+    start(repo)
+    ticket = scripted(repo, [ACCEPT, PAUSE, COMPLETE])
+    paused(repo, ticket)
+    assert len(tmux(repo, "list-windows", "-t", "remits-listener").splitlines()) == 2
+    assert tmux(repo, "capture-pane", "-p", "-t", "%0").strip() == ""
+    assert state(repo, "dispatch-panes.json")["task:theirs"] == "%0"
+
+
+def test_without_tmux_it_says_so_and_runs_workers_headless(repo, program):
+    for name in ("git", "sh"):
+        (repo.cwd / f"../../bin/{name}").symlink_to(program(name))
+    bare = repo.with_env(PATH=(repo.cwd / "../../bin").resolve())
+    assert "headless" in bare("listen", "--port", 0).stdout
+    ticket = scripted(repo, [ACCEPT, COMPLETE])
+    assert reaches(repo, ticket, "resolved")["runs"] == 1
+
+
+def test_it_serves_only_the_lanes_that_you_are_signed_in_to(repo):
+    live = repo.with_env(REMITS_DATA_MODE="prod")
+    ticket = scripted(live, [ACCEPT, COMPLETE])
+    start(repo)
+    reaches(repo, scripted(repo, [ACCEPT, COMPLETE]), "resolved")
+    assert read(live, ticket)["runs"] == 0
+    live.ok("auth")
+    reaches(live, ticket, "resolved")
+    assert [(each["host"], each["connected"]) for each in state(repo)["websockets"]] == [("embedded", True)]
+
+
+def test_there_is_one_service_and_it_finds_repositories_and_keeps_its_files(repo):
+    (repo.state / "account-repos.json").unlink()
+    outside = repo.at("/")
+    first = start(outside)
+    assert start(outside)["pid"] == first["pid"] == int((repo.state / "listener.pid").read_text())
+    eventually(lambda: state(repo)["repoDiscovery"])
+    assert state(repo, "account-repos.json")[str(repo.account_id)]["directory"] == str(repo.cwd)
+    assert (state(repo)["dashboardUrl"], "key=" in outside("status", "--json").stdout) == (first["dashboardUrl"], False)
+    assert outside.ok("listen", "stop")["running"] is False
+    assert (state(repo)["running"], (repo.state / "listener.pid").exists()) == (False, False)
+
+
+def test_the_npm_clis_service_and_a_busy_port_are_left_alone(cli):
+    with subprocess.Popen(["sleep", "30"]) as theirs, socket.create_server(("127.0.0.1", 0)) as busy:
+        file = cli.write(str(cli.state / "listener.pid"), str(theirs.pid))
+        outcomes = [cli("start", "--port", 0).code, cli("stop").code, theirs.poll()]
+        theirs.kill()
+        file.unlink()
+        assert outcomes == ["FOREIGN_SERVICE", None, None]
+        assert "PORT_IN_USE" in cli("start", "--port", busy.getsockname()[1]).stderr
+
+
+def test_the_control_center_checks_key_host_and_origin(repo):
+    url = start(repo)["dashboardUrl"]
+    base = url.partition("/?")[0]
+    (repo.cwd / ".remits-cli/tools").mkdir(exist_ok=True)
+    Path(repo.cwd, ".remits-cli/tools/tools.json").symlink_to(
+        repo.write("../secret.json", '{"note": "not for the page"}')
+    )
+    with httpx.Client(base_url=base, trust_env=False) as browser:
+        assert [browser.get(path).status_code for path in ("/", "/?key=wrong", "/live.js")] == [401] * 3
+        shown = browser.get(url, follow_redirects=True).text
+        assert ("sessions.json" in shown, "not for the page" in shown, url.partition("=")[2] in shown) == (
+            True,
+            False,
+            False,
+        )
+        assert browser.get("/", headers={"Host": "rebound.example"}).status_code == 403
+        origins = [{}, {"Origin": "http://127.0.0.1:1"}, {"Origin": base}]
+        assert [browser.post("/rescan", headers=each, data={"world": ""}).status_code for each in origins] == [
+            403,
+            403,
+            303,
+        ]
