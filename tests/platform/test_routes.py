@@ -8,18 +8,6 @@ from websockets.sync.client import connect
 from remits_platform.server.tables import Receipt, Token
 from support.backstage import base_url, database, eventually, guest, mint, request
 
-LEAST_BODIES = {
-    "components/stage": {"mode": "full", "changes": {}},
-    "components/entries": {"laneId": "x"},
-    "components/branch": {"name": "x"},
-    "components/branch/change": {"name": "x"},
-    "components/diff": {"head": "lane"},
-    "components/explain": {"component": "x"},
-    "platform/accounts/create": {"name": "x", "type": "CLIENT"},
-    "platform/accounts/link": {"accountId": 1},
-    "testing/status": {"taskId": "x"},
-}
-
 
 def test_every_route_refuses_a_stranger_and_a_token_of_another_account(account):
     other = mint(account, account.ok("accounts", "create", "--name", "Other")["accountId"])
@@ -27,7 +15,7 @@ def test_every_route_refuses_a_stranger_and_a_token_of_another_account(account):
     for path, methods in paths.items():
         route = path.removeprefix("/cli/")
         if route != "meta":
-            body = LEAST_BODIES.get(route, {}) if "post" in methods else None
+            body = {} if "post" in methods else None
             statuses = [
                 request(account, route, body, token=token, repoAccountId=account.account_id).status_code
                 for token in ("none", other)

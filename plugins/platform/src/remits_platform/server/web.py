@@ -2,22 +2,25 @@
 
 import time
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from remits_cli import __version__
+from remits_cli import Effect, RemitsError, __version__
 from remits_cli.codes import Code
 from remits_cli.contract import META_PATH
 from remits_cli.fields import explain
 from remits_cli.sessions import PROTOCOL
 from remits_cli.wire import MAX_BODY_BYTES, PROTOCOL_HEADER
 from remits_platform.server import events
+from remits_platform.server.calls import Call
 from remits_platform.server.host import Platform
-from remits_platform.server.routing import refusal
+from remits_platform.server.routing import Claim, refusal
 
 _PROTOCOL_MARK = (PROTOCOL_HEADER.lower().encode(), PROTOCOL.encode())
 
@@ -45,7 +48,14 @@ async def meta() -> dict[str, str]:
     return {"protocol": PROTOCOL, "version": __version__}
 
 
-async def _bad_request(_: Request, error: Any) -> Response:
+def _bad_request(request: Request, error: Any) -> Response:
+    """Somebody who may not be here at all is told that, and not what a good request looks like."""
+    try:
+        with suppress(ValidationError):
+            world = Claim.model_validate(dict(request.query_params)).world()
+            Call(request.app.state.platform, Effect.READ, world, request.headers.get("Authorization", ""), "")
+    except RemitsError as denial:
+        return refusal(denial)
     return refusal(Code.USAGE(explain(error.errors())))
 
 
