@@ -34,8 +34,9 @@ def create_app(platform: Platform) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         max_body_size=MAX_BODY_BYTES,
-        exception_handlers={RequestValidationError: _bad_request, HTTPException: _refused_by_http},
+        exception_handlers={HTTPException: _refused_by_http},
     )
+    app.add_exception_handler(RequestValidationError, _bad_request)
     app.state.platform = platform
     app.add_api_route(META_PATH, meta)
     for router in (events.router, *(routes.router for routes in platform.gather("remits_routes"))):
