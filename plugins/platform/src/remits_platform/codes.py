@@ -13,3 +13,4 @@ class PlatformCode(ErrorCode):
     TOOL_ERROR = Exit.FAILED, "The tool, or the component that it ran, failed. Repeating the call will not help."
     NOT_SENT = Exit.FAILED, "A notification was not accepted by its channel."
     TRANSIENT = Exit.UNAVAILABLE, "The platform's database was not available. The request can be repeated."
+    FILE_NOT_STORED = Exit.BAD_INPUT, "The platform lacks a file, or what was sent for it does not match its digest."

@@ -131,6 +131,25 @@ class Blob(Table):
     content: Mapped[bytes]
 
 
+class Chunk(Table):
+    __tablename__ = "file_chunks"
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    data_mode: Mapped[str] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[bytes]
+
+
+class File(Table):
+    """Immutable, under the SHA-256 of its whole content."""
+
+    __tablename__ = "files"
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    data_mode: Mapped[str] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    size: Mapped[int] = mapped_column(BigInteger)
+    chunks: Mapped[list[str]]
+
+
 class Reply(Table):
     """The answer to a write, kept for a client that sends the same write again."""
 

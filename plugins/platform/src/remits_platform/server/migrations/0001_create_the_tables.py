@@ -155,3 +155,22 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_memberships_user_id")),
         sa.PrimaryKeyConstraint("account_id", "user_id", name=op.f("pk_memberships")),
     )
+    op.create_table(
+        "file_chunks",
+        sa.Column("account_id", sa.Integer(), nullable=False),
+        sa.Column("data_mode", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_file_chunks_account_id")),
+        sa.PrimaryKeyConstraint("account_id", "data_mode", "digest", name=op.f("pk_file_chunks")),
+    )
+    op.create_table(
+        "files",
+        sa.Column("account_id", sa.Integer(), nullable=False),
+        sa.Column("data_mode", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("chunks", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_files_account_id")),
+        sa.PrimaryKeyConstraint("account_id", "data_mode", "digest", name=op.f("pk_files")),
+    )

@@ -1,0 +1,87 @@
+"""Moves files of any size to and from a platform, a few chunks a request, so that memory stays bounded.
+
+Each request is an ordinary call, and so is authorized, retried and logged like any other.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Base64Bytes, Field, StringConstraints
+
+from remits_cli.client import PlatformClient
+from remits_cli.effects import Effect
+from remits_cli.wire import Endpoint, Model
+
+CHUNK_BYTES = 1 << 20
+LARGEST_FILE = 4 << 30
+MOST_PER_REQUEST = 1000
+
+Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Digests(Model):
+    digests: list[Sha256]
+
+
+class Parcel(Model):
+    chunks: Annotated[list[Base64Bytes], Field(max_length=MOST_PER_REQUEST)]
+    files: dict[Sha256, Annotated[list[Sha256], Field(max_length=LARGEST_FILE // CHUNK_BYTES)]]
+    """The files that are complete with these chunks, each as the digests of all its own."""
+
+
+class Place(Model):
+    digest: Sha256
+    offset: Annotated[int, Field(ge=0)]
+
+
+class Piece(Model):
+    content: Base64Bytes
+    size: int
+    """Of the whole file."""
+
+
+MISSING_FILES = Endpoint("platform/files/missing", Digests, Digests, Effect.READ)
+PUT_FILES = Endpoint("platform/files/put", Parcel, Digests, Effect.WRITE)
+READ_FILE = Endpoint("platform/files/read", Place, Piece, Effect.READ)
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def upload(client: PlatformClient, paths: Mapping[str, Path], show: Callable[[int, int], None]) -> list[str]:
+    """Send those files, by digest, that the world's account and data lane lack. `show` gets bytes sent and to send."""
+    missing = client.call(MISSING_FILES, Digests(digests=list(paths))).digests if paths else []
+    sent, total = 0, sum(paths[digest].stat().st_size for digest in missing)
+    for parcel in _parcels({digest: paths[digest] for digest in missing}):
+        client.call(PUT_FILES, parcel)
+        show(sent := sent + sum(map(len, parcel.chunks)), total)
+    return missing
+
+
+def download(client: PlatformClient, digest: str) -> Iterator[bytes]:
+    offset, size = 0, 1
+    while offset < size:
+        piece = client.call(READ_FILE, Place(digest=digest, offset=offset))
+        offset, size = offset + len(piece.content), piece.size
+        yield piece.content
+
+
+def _parcels(paths: Mapping[str, Path]) -> Iterator[Parcel]:
+    parcel, size = Parcel(chunks=[], files={}), 0
+    for digest, path in paths.items():
+        own = []
+        with path.open("rb") as file:
+            while chunk := file.read(CHUNK_BYTES):
+                if size >= CHUNK_BYTES or len(parcel.chunks) == MOST_PER_REQUEST:
+                    yield parcel
+                    parcel, size = Parcel(chunks=[], files={}), 0
+                parcel.chunks.append(chunk)
+                own.append(hashlib.sha256(chunk).hexdigest())
+                size += len(chunk)
+        parcel.files[digest] = own
+    if parcel.files:
+        yield parcel
