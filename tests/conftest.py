@@ -22,3 +22,10 @@ def page(program):
     """A tab of a real Chromium."""
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program("chromium")) as browser:
         yield browser.new_page(viewport={"width": 1280, "height": 900})
+
+
+@pytest.fixture(params=["py", "groovy"])
+def language(request, program):
+    if request.param == "groovy":
+        program("groovy")
+    return request.param

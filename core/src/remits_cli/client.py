@@ -153,6 +153,8 @@ class PlatformClient:
                     ) from error
                 time.sleep(pauses.pop(0))
                 continue
+            # The spent stream points back at its response, which would keep both bodies until a full collection.
+            response.stream = httpx.ByteStream(b"")
             log_exchange(self._app, request, response, started)
             asked = response.headers.get("Retry-After", "")
             wait = int(asked) if asked.isdecimal() else 0

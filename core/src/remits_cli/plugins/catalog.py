@@ -19,6 +19,7 @@ CATALOG = {
     "core": FirstParty(),
     "agents": FirstParty(("agent", "start", "stop", "listen"), ("tickets",)),
     "components": FirstParty(("components", "workspace")),
+    "corpus": FirstParty(("corpus",)),
     "kit": FirstParty(),
     "platform": FirstParty(("platform", "accounts"), ("components[server]", "runtime[server]", "testing[server]")),
     "reports": FirstParty(),

@@ -15,6 +15,7 @@ class Example(NamedTuple):
     """What the case's function receives."""
     hash: str
     """Outcomes are compared only where this is the same."""
+    source: "Examples"
 
 
 class Examples(Protocol):

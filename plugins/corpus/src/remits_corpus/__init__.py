@@ -1,0 +1,1 @@
+"""Evaluation cases, and what runs measured on them."""

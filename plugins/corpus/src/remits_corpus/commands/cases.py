@@ -1,0 +1,35 @@
+import click
+
+from remits_cli import App, Effect, command
+from remits_cli.options import AS_ACCOUNT
+from remits_corpus.commands import parameters
+from remits_corpus.commands.parameters import query
+from remits_corpus.contract import CASES, RETIRE, Cases, CasesQuery, Retired, RetireRequest
+from remits_corpus.formats.entries import listed
+from remits_corpus.render import cases as render
+
+
+@command(effect=Effect.READ, render=render.cases, world=[AS_ACCOUNT])
+@parameters.corpus
+@click.option("--split", metavar="SPLIT", help="Only this split.")
+@click.option("--tag", "--tags", "tags", multiple=True, metavar="T,U", help="Only cases with all these tags.")
+@click.option("--key", "--keys", "keys", multiple=True, metavar="K,L", help="Only these cases.")
+@click.option("--include-values", is_flag=True, help="Also each case's input and expected value.")
+@parameters.include_retired
+@parameters.limit(50)
+def cases(app: App, tags: tuple[str, ...], **options: object) -> Cases:
+    """List a corpus's cases, in the order in which they were first imported."""
+    return app.client.call(CASES, query(CasesQuery, tags=listed(",".join(tags)), **options))
+
+
+@command(render=render.retired, world=[AS_ACCOUNT])
+@parameters.corpus
+@click.option("--case", "keys", required=True, multiple=True, metavar="KEY", help="A case. It may be repeated.")
+@click.option("--restore", is_flag=True, help="Bring retired cases back.")
+def retire(app: App, **options: object) -> Retired:
+    """Drop cases from future runs. Their past measurements stay readable."""
+    result = app.client.call(RETIRE, query(RetireRequest, **options))
+    if result.retired and result.changed:
+        keys = (word for key in result.changed for word in ("--case", key))
+        app.suggest("Undo", "corpus", "retire", "--corpus", result.corpus, *keys, "--restore")
+    return result

@@ -1,0 +1,74 @@
+import click
+
+from remits_cli import App, Effect, command
+from remits_cli.options import AS_ACCOUNT
+from remits_cli.text import count
+from remits_corpus.codes import CorpusCode
+from remits_corpus.commands import parameters
+from remits_corpus.commands.parameters import query
+from remits_corpus.contract import measurements as contract
+from remits_corpus.contract.measurements import Comparison, Consistency, Results, Runs
+from remits_corpus.render import measurements as render
+
+
+@command(effect=Effect.READ, render=render.runs, world=[AS_ACCOUNT])
+@parameters.corpus
+@parameters.limit(20)
+def runs(app: App, **options: object) -> Runs:
+    """List the runs that measured a corpus, newest first: outcomes, AI mode, cost and world."""
+    result = app.client.call(contract.RUNS, query(contract.RunsQuery, **options))
+    finished = [run.task_id for run in result.runs if run.status in ("passed", "failed")]
+    if len(finished) > 1:
+        pair = ("--base", finished[1], "--head", finished[0])
+        app.suggest("Compare the newest two", "corpus", "compare", "--corpus", result.corpus, *pair)
+    return result
+
+
+@command(effect=Effect.READ, render=render.results, world=[AS_ACCOUNT])
+@parameters.corpus
+@click.option("--case", "case_key", metavar="KEY", help="Only this case, newest first. It may be retired.")
+@click.option("--task-id", metavar="ID", help="Only this run, failures first.")
+@parameters.limit(50)
+def results(app: App, **options: object) -> Results:
+    """List outcomes and metrics. Without --case or --task-id, those of the newest run."""
+    return app.client.call(contract.RESULTS, query(contract.ResultsQuery, **options))
+
+
+@command(effect=Effect.READ, render=render.comparison, world=[AS_ACCOUNT])
+@parameters.corpus
+@click.option("--base", required=True, metavar="TASK", help="The earlier run.")
+@click.option("--head", required=True, metavar="TASK", help="The run to judge against it.")
+@click.option("--fail-on-regression", is_flag=True, help="Fail if anything is worse, or the runs are not comparable.")
+def compare(app: App, fail_on_regression: bool, **options: object) -> Comparison:
+    """Compare two runs case by case, and give each metric's paired change with its 95% confidence interval.
+
+    A case whose input or expected value has changed is named, and counts neither way.
+    """
+    result = app.client.call(contract.COMPARE, query(contract.CompareQuery, **options))
+    if result.regressed:
+        key = result.cases[0].case_key
+        app.suggest("See the first regression", "corpus", "results", "--corpus", result.corpus, "--case", key)
+    if fail_on_regression:
+        _gate(app, result)
+    return result
+
+
+@command(effect=Effect.READ, render=render.consistency, world=[AS_ACCOUNT])
+@parameters.corpus
+@click.option("--case", "case_key", required=True, metavar="KEY", help="The case.")
+@parameters.limit(50)
+def consistency(app: App, **options: object) -> Consistency:
+    """Say whether a case had the same outcome and metrics in its latest results."""
+    return app.client.call(contract.CONSISTENCY, query(contract.ConsistencyQuery, **options))
+
+
+def _gate(app: App, result: Comparison) -> None:
+    for metric in result.metrics:
+        if metric.direction == "changed":
+            app.warn(f"{metric.name} has moved, and cannot gate until its Test declares which way is `better`.")
+    if result.verdict == "not_comparable":
+        raise CorpusCode.CORPUS_NOT_COMPARABLE(result.reasons[0], fix="Run both in the same way.", result=result)
+    causes = [f"{count(result.newly_failing, 'case')} newly failing"] if result.newly_failing else []
+    causes += [f"{metric.name} is worse" for metric in result.metrics if metric.direction == "regressed"]
+    if causes:
+        raise CorpusCode.CORPUS_REGRESSED(f"Head has regressed: {'; '.join(causes)}.", result=result)

@@ -1,0 +1,1 @@
+"""The files that cases are imported from and exported to."""

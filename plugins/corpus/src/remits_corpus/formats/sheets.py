@@ -1,0 +1,178 @@
+"""Cases as CSV: one a row, with a column for each field of its input, expected value and artifacts."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from remits_corpus.contract import LARGEST_VALUE
+from remits_corpus.formats import cells
+from remits_corpus.formats.entries import FIELD_NAMES, Entry, Problem, Reading, field_named
+
+DELIMITERS = ",;\t|"
+VALUES = ("input", "expected")
+
+_ABOUT_A_DAY = re.compile(r"(?i:date|\bdue|day\b|_at\b|_on\b)|[a-z](At|On)\b")
+_DAY_NUMBER = re.compile(r"[2-5]\d{4}")
+
+
+class Column(NamedTuple):
+    heading: str
+    path: tuple[str, ...]
+    kind: str | None
+
+
+def read_sheet(text: str) -> Reading:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    found = _header(text)
+    if found is None:
+        return Reading(problems=[Problem(message="no row names the columns: one of them must be caseKey")])
+    delimiter, first, headings = found
+    reading, rows = Reading(), {}
+    try:
+        for line, row in _rows(text, delimiter):
+            if line > first and any(row) and row != headings and not (row[0].startswith("#") and not any(row[1:])):
+                rows[line] = row
+    except csv.Error as error:
+        return Reading(problems=[Problem(message=f"not valid CSV: {error}")])
+    columns = dict(_columns(headings, f"line {first}", reading.problems))
+    if reading.problems:
+        return reading
+    readers = {
+        index: _reader(column, [row[index] for row in rows.values() if row[index:] and row[index]], delimiter)
+        for index, column in columns.items()
+    }
+    key = next(index for index, column in columns.items() if column.path == ("caseKey",))
+    for line, row in rows.items():
+        fields: dict[str, Any] = {}
+        for index, cell in enumerate(row):
+            try:
+                if cell and index not in columns:
+                    raise ValueError(f"column {index + 1} has no name. If a cell holds {delimiter!r}, quote it")
+                if cell:
+                    _place(fields, columns[index].path, readers[index](cell))
+            except ValueError as error:
+                field, case_key = index in columns and columns[index].heading, "".join(row[key : key + 1])
+                reading.problems.append(
+                    Problem(where=f"line {line}", case_key=case_key, field=field or None, message=str(error))
+                )
+        reading.entries.append(Entry(f"line {line}", fields))
+    return reading
+
+
+def write_sheet(_: str, cases: Sequence[dict[str, Any]]) -> str:
+    """With a byte order mark, without which Excel does not take it for UTF-8."""
+    table = {
+        "caseKey": [cells.guarded(case["caseKey"]) for case in cases],
+        "split": [cells.guarded(case["split"]) if "split" in case else "" for case in cases],
+        "tags": [cells.guarded("|".join(case["tags"])) if "tags" in case else "" for case in cases],
+    }
+    for name, column in (each for field in VALUES for each in _spread(field, cases)):
+        kind = cells.column_type(list(column.values()))
+        table[f"{name}:{kind}"] = [
+            cells.as_cell(column[row], kind) if row in column else "" for row in range(len(cases))
+        ]
+    for name in dict.fromkeys(name for case in cases for name in case.get("artifacts", ())):
+        paths = (case.get("artifacts", {}).get(name) for case in cases)
+        table[f"artifacts.{name}"] = [cells.guarded(path) if path else "" for path in paths]
+    if any("notes" in case for case in cases):
+        table["notes"] = [cells.guarded(case["notes"]) if "notes" in case else "" for case in cases]
+    if any("retired" in case for case in cases):
+        table["retired"] = ["true" if "retired" in case else "" for case in cases]
+    text = io.StringIO()
+    csv.writer(text).writerows([list(table), *zip_longest(*table.values())])
+    return "\ufeff" + text.getvalue()
+
+
+def _spread(field: str, cases: Sequence[dict[str, Any]]) -> Iterator[tuple[str, dict[int, object]]]:
+    """A column for each key where all values are objects with a few plain keys, else one for the whole value."""
+    values = {row: case[field] for row, case in enumerate(cases) if field in case}
+    if all(isinstance(value, dict) and value for value in values.values()):
+        keys = dict.fromkeys(key for value in values.values() for key in value)
+        if len(keys) <= 200 and all(re.fullmatch(r"\w+", key) for key in keys):
+            for key in keys:
+                yield f"{field}.{key}", {row: value[key] for row, value in values.items() if key in value}
+            return
+    yield field, values
+
+
+def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each with the line that it starts on."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * LARGEST_VALUE))
+    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True), 1
+    try:
+        for row in reader:
+            yield line, list(map(cells.tidy, row))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise csv.Error(f"{error}, in the row that starts on line {line}") from None
+
+
+def _header(text: str) -> tuple[str, int, list[str]] | None:
+    """The first row that names caseKey and another field. It shows the delimiter, and titles above it are passed."""
+    for line, content in enumerate(io.StringIO(text), 1):
+        for delimiter in DELIMITERS if "key" in content.lower() else ():
+            with suppress(csv.Error):
+                _, row = next(_rows(content, delimiter))
+                named = {field_named(re.split("[.:]", heading)[0]) for heading in row} - {None}
+                if "caseKey" in named and len(row) > 1:
+                    return delimiter, line, row
+    return None
+
+
+def _columns(headings: Sequence[str], where: str, problems: list[Problem]) -> Iterator[tuple[int, Column]]:
+    taken: list[Column] = []
+    for index, heading in enumerate(headings):
+        try:
+            if heading:
+                column = _column(heading)
+                for other in taken:
+                    if all(map(str.__eq__, column.path, other.path)):
+                        raise ValueError(f"it fills the same field as column {other.heading!r}")
+                taken.append(column)
+                yield index, column
+        except ValueError as error:
+            problems.append(Problem(where=where, field=heading, message=str(error)))
+
+
+def _column(heading: str) -> Column:
+    first, _, rest = heading.partition(".")
+    if field_named(first) == "artifacts" and rest:
+        return Column(heading, ("artifacts", rest.strip()), "text")
+    name, _, kind = (part.strip() for part in heading.partition(":"))
+    first, *path = (part.strip() for part in name.split("."))
+    field = field_named(first)
+    if field is None or (path and field not in VALUES) or not all(path):
+        raise ValueError(f"a column is one of {FIELD_NAMES}, or a field of one, such as input.{first or 'amount'}")
+    if kind and kind.lower() not in cells.TYPES:
+        raise ValueError(f"a column's type is one of {', '.join(cells.TYPES)}")
+    return Column(heading, (field, *path), kind.lower() or (None if field in VALUES else "text"))
+
+
+def _reader(column: Column, filled: Sequence[str], delimiter: str) -> cells.Reader:
+    if column.path == ("caseKey",):
+        return _key
+    if not column.kind and _ABOUT_A_DAY.search(column.path[-1]) and all(map(_DAY_NUMBER.fullmatch, filled)):
+        return _day_number
+    return cells.reader(filled, column.kind, delimiter)
+
+
+def _day_number(cell: str) -> str:
+    raise ValueError(f"{cell} may be a spreadsheet's number for a date. Write it as 2031-12-31, or end the name with :number")
+
+
+def _key(cell: str) -> str:
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", cell):
+        raise ValueError("a spreadsheet has rounded this key. Format the column as text, and enter it again")
+    if re.fullmatch(cells.SUM_LABEL, cell, re.IGNORECASE):
+        raise ValueError(f"this looks like a row of sums. Delete it, or write its key as '{cell}")
+    return cells.unguarded(cell)
+
+
+def _place(fields: dict[str, Any], path: Sequence[str], value: object) -> None:
+    for step in path[:-1]:
+        fields = fields.setdefault(step, {})
+    fields[path[-1]] = value

@@ -1,0 +1,8 @@
+from collections.abc import Iterator
+
+from remits_cli import Command, hookimpl
+
+
+@hookimpl
+def remits_commands() -> Iterator[Command]:
+    yield Command("corpus", "Keep evaluation cases, and compare what runs measured.", "remits_corpus.commands:corpus")

@@ -1,0 +1,1 @@
+"""Keeps corpora, feeds them to Tests, and compares their measurements."""

@@ -1,0 +1,87 @@
+"""The verdict on two runs of one corpus."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from sqlalchemy import Text, cast, select
+
+from remits_cli.text import count, some
+from remits_corpus.contract.measurements import COMPARE, CompareQuery, Comparison, Measurement, Outcome, Unshared
+from remits_corpus.server import corpora
+from remits_corpus.server.history import measuring, view
+from remits_corpus.server.pairing import Pairing, pair
+from remits_corpus.server.tables import ResultRow, RunRow
+from remits_platform.server.calls import Call
+from remits_platform.server.database import Transaction
+from remits_platform.server.routing import Routes
+from remits_testing.contract import Tally
+from remits_testing.contract.history import Direction, Verdict
+from remits_testing.server.comparing import changed_components, footing
+from remits_testing.server.history import components_of, finished_pair, warn_of_ai_modes
+
+routes = Routes()
+
+
+@routes.serve(COMPARE)
+def compare(call: Call, query: CompareQuery) -> Comparison:
+    """Worse if a case newly fails or a metric is worse beyond noise, and better likewise."""
+    db, corpus = call.db, corpora.corpus_of(call, query.corpus)
+    rows = [measuring(db, corpus, task_id) for task_id in (query.base, query.head)]
+    base, head = (
+        run.model_copy(update=dict(Tally.model_validate(row.tally)))
+        for run, row in zip(finished_pair(call, query.base, query.head), rows, strict=True)
+    )
+    warn_of_ai_modes(call, base, head)
+    common = footing(base, head)
+    pairing = pair(_measurements(db, rows[0]), _measurements(db, rows[1]), rows[0].better | rows[1].better)
+    counts = Counter(case.direction for case in pairing.cases)
+    counts[Direction.UNCHANGED] = pairing.unchanged
+    flips = Counter(case.direction for case in pairing.cases if case.base != case.head)
+    moves = {*flips, *(metric.direction for metric in pairing.metrics)}
+    shared = counts.total() - counts[Direction.INCOMPARABLE]
+    verdict = common.verdict(shared=shared, better=Direction.IMPROVED in moves, worse=Direction.REGRESSED in moves)
+
+    def unshared(outcomes: Mapping[str, Outcome]) -> list[Unshared]:
+        cases = corpora.cases_by_key(db, corpus, outcomes)
+        return [Unshared(case_key=key, outcome=outcomes[key], retired=cases[key].retired) for key in outcomes]
+
+    return Comparison(
+        corpus=corpus.name,
+        verdict=verdict,
+        reasons=[*common.obstacles, *_remarks(pairing, shared, verdict), *common.cautions],
+        base=view(rows[0], base),
+        head=view(rows[1], head),
+        **{str(direction): counts[direction] for direction in Direction},
+        newly_failing=flips[Direction.REGRESSED],
+        newly_passing=flips[Direction.IMPROVED],
+        metrics=pairing.metrics,
+        cases=pairing.cases,
+        only_in_base=unshared(pairing.only_in_base),
+        only_in_head=unshared(pairing.only_in_head),
+        cost_delta_usd=round(head.cost_usd - base.cost_usd, 9),
+        world_deltas=common.world_deltas,
+        changed_components=changed_components(components_of(db, base.task_id), components_of(db, head.task_id)),
+    )
+
+
+def _measurements(db: Transaction, run: RunRow) -> list[Measurement]:
+    query = select(ResultRow.id, cast(ResultRow.measurement, Text)).filter_by(corpus_id=run.corpus_id, task_id=run.task_id)
+    return [Measurement.model_validate_json(each) for _, each in sorted(db.execute(query).tuples())]
+
+
+def _remarks(pairing: Pairing, shared: int, verdict: Verdict) -> Iterator[str]:
+    if not shared:
+        yield "The runs have no comparable case in common."
+    redefined = sum(case.expected_changed or case.input_changed for case in pairing.cases)
+    unshared = len(pairing.only_in_base) + len(pairing.only_in_head)
+    left_out = {"whose input or expected value changed": redefined, "that only one run measured": unshared}
+    if parts := [f"{number} {which}" for which, number in left_out.items() if number]:
+        yield f"Compared on {count(shared, 'case')}, leaving out {' and '.join(parts)}."
+    if pairing.tests_left_out:
+        yield f"Left out, since only one run has them: {some(pairing.tests_left_out, 3)}."
+    compared = (case for case in pairing.cases if case.direction != Direction.INCOMPARABLE)
+    lost = Counter(name for case in compared for name, each in case.metrics.items() if each.head is None)
+    for name, times in lost.most_common(3):
+        yield f"Head no longer records {name} for {count(times, 'case')}."
+    if verdict is Verdict.SAME and any(metric.changed_pairs for metric in pairing.metrics):
+        yield "No outcome flipped, and no metric with a declared direction moved beyond noise."

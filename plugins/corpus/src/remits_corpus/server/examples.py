@@ -1,0 +1,117 @@
+"""Feeds a Test's case with a corpus, and keeps what it measures."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
+from sqlalchemy import insert, select
+
+from remits_cli import Effect, Model
+from remits_cli.fields import explain
+from remits_cli.text import some
+from remits_corpus.contract import CorpusQuery, Split, Tag
+from remits_corpus.contract.measurements import Better, Measurement
+from remits_corpus.formats.entries import listed
+from remits_corpus.server import corpora
+from remits_corpus.server.tables import CaseRow, ResultRow, Revision, RunRow
+from remits_platform.server.database import Transaction
+from remits_platform.server.files import Shelf
+from remits_platform.server.offers import ContextCall
+from remits_runtime.codes import RuntimeCode
+from remits_runtime.server.runs import Run
+from remits_testing.codes import SuiteCode
+from remits_testing.contract import CaseResult, Tally
+from remits_testing.server.context import trial_of
+from remits_testing.server.hooks import Example
+from remits_testing.server.roots import headline
+from remits_testing.server.tallies import tally, together
+
+
+class Declared(CorpusQuery):
+    """The options of a case that measures a corpus."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    split: Split | None = None
+    tags: Annotated[list[Tag], BeforeValidator(lambda tags: listed(tags) if isinstance(tags, str) else tags)] = []
+    better: dict[str, Better] = {}
+
+
+class CorpusExamples:
+    """The revisions are fixed when the suite loads, so an import meanwhile changes nothing in it."""
+
+    def __init__(self, run: Run, case_name: str, options: Mapping[str, Any]) -> None:
+        try:
+            self._declared = declared = Declared.model_validate(options)
+        except ValidationError as error:
+            raise SuiteCode.BAD_SUITE(explain(error.errors())) from None
+        self._run, self._case_name, world = run, case_name, run.job.world
+        with run.database.read() as db:
+            self._corpus = corpora.find(db, [run.account_id, run.job.task.account_id], world.data_mode, declared.corpus)
+            chosen = corpora.matching(self._corpus, declared.split, declared.tags, retired_too=False)
+            query = select(CaseRow.key, CaseRow.revision, CaseRow.input_hash, CaseRow.expected_hash)
+            self._cases = {row.key: row for row in db.execute(query.where(*chosen).order_by(CaseRow.position))}
+        self.shelf = Shelf(self._corpus.account_id, world.data_mode)
+
+    @property
+    def labels(self) -> Iterable[str]:
+        return self._cases
+
+    def load(self, label: str) -> Example:
+        case = self._cases[label]
+        with self._run.database.read() as db:
+            content = db.get_one(Revision, (self._corpus.id, label, case.revision)).content
+        return Example(content, case.input_hash + case.expected_hash, self)
+
+    def store(self, db: Transaction, results: Sequence[tuple[str, CaseResult]]) -> None:
+        place = {"corpus_id": self._corpus.id, "task_id": self._run.job.task.id}
+        run = db.get(RunRow, place) or RunRow(**place, tally={}, better={})
+        run.tally = together([Tally.model_validate(run.tally), tally([each for _, each in results])]).model_dump()
+        run.better = run.better | self._declared.better
+        db.add(run)
+        rows = [
+            place | {"case_key": key, "outcome": each.status, "measurement": self._measurement(key, each).model_dump()}
+            for key, each in results
+        ]
+        db.execute(insert(ResultRow), rows)
+
+    def _measurement(self, key: str, result: CaseResult) -> Measurement:
+        case = self._cases[key]
+        return Measurement(
+            task_id=self._run.job.task.id,
+            case_key=key,
+            revision=case.revision,
+            test=f"{result.suite}: {self._case_name}",
+            outcome=result.status,
+            metrics=result.metrics,
+            error=headline(result) or None,
+            ai_mode=result.ai_mode,
+            cost_usd=result.cost_usd,
+            duration_ms=result.duration_ms,
+            input_hash=case.input_hash,
+            expected_hash=case.expected_hash,
+        )
+
+
+class ArtifactCall(Model):
+    name: str
+    offset: NonNegativeInt = 0
+    length: NonNegativeInt | None = None
+    read: NonNegativeInt = 0
+    """How much of that the runner has already. It asks until it gets nothing."""
+
+
+def artifact(run: Run, call: ArtifactCall) -> str:
+    example = trial_of(run, "artifact").example
+    if not (example and isinstance(example.source, CorpusExamples)):
+        raise RuntimeCode.BAD_CALL("only a case that is declared with a corpus has artifacts")
+    artifacts = example.value["artifacts"]
+    if call.name not in artifacts:
+        raise RuntimeCode.BAD_CALL(f"this case has no artifact {call.name!r}; it has {some(artifacts) or 'none'}")
+    with run.database.read() as db:
+        piece = example.source.shelf.read(db, artifacts[call.name]["sha256"], call.offset + call.read)
+    return b64encode(piece.content[: None if call.length is None else max(0, call.length - call.read)]).decode()
+
+
+ARTIFACT = ContextCall("artifact", ArtifactCall, Effect.READ, artifact)

@@ -1,0 +1,163 @@
+"""Pairs two runs' measurements by case, and says how each case and each metric moved."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from remits_corpus.contract.measurements import (
+    PASS_RATE,
+    Better,
+    CaseChange,
+    Delta,
+    Measurement,
+    MetricChange,
+    Outcome,
+)
+from remits_corpus.server.intervals import difference, paired_change
+from remits_testing.contract.history import Direction
+from remits_testing.server.comparing import live_against_mocked
+from remits_testing.server.tallies import ai_mode, worst
+
+
+class Measured(NamedTuple):
+    """A case in one run. Its attempts are averaged, since they are not independent evidence."""
+
+    outcome: Outcome
+    metrics: dict[str, float]
+    input_hash: str
+    expected_hash: str
+    ai_mode: str
+    error: str | None
+
+
+class Pairing(NamedTuple):
+    cases: list[CaseChange]
+    """The shared cases that differ."""
+    unchanged: int
+    metrics: list[MetricChange]
+    only_in_base: dict[str, Outcome]
+    only_in_head: dict[str, Outcome]
+    tests_left_out: list[str]
+
+
+def pair(base: Sequence[Measurement], head: Sequence[Measurement], better: Mapping[str, Better]) -> Pairing:
+    """Runs with a Test in common are compared on those they share. Otherwise one Test is compared with another."""
+    tests = [{each.test for each in side} for side in (base, head)]
+    used = tests[0] & tests[1] or tests[0] | tests[1]
+    before, after = (_by_case(each for each in side if each.test in used) for side in (base, head))
+    better = {**better, PASS_RATE: "higher"}
+    shared = [key for key in after if key in before]
+    cases = [change for key in shared if (change := _change(key, before[key], after[key], better))]
+    apart = {case.case_key for case in cases if case.direction == Direction.INCOMPARABLE}
+    return Pairing(
+        cases=sorted(cases, key=lambda case: (_ORDER[case.direction], case.base == case.head)),
+        unchanged=len(shared) - len(cases),
+        metrics=list(_metric_changes([(before[key], after[key]) for key in shared if key not in apart], better)),
+        only_in_base={key: each.outcome for key, each in before.items() if key not in after},
+        only_in_head={key: each.outcome for key, each in after.items() if key not in before},
+        tests_left_out=sorted((tests[0] | tests[1]) - used),
+    )
+
+
+_ORDER = {str(direction): rank for rank, direction in enumerate(Direction)}
+
+
+def _by_case(measurements: Iterable[Measurement]) -> dict[str, Measured]:
+    attempts = defaultdict(list)
+    for each in measurements:
+        attempts[each.case_key].append(each)
+    return {key: _averaged(each) for key, each in attempts.items()}
+
+
+def _averaged(attempts: Sequence[Measurement]) -> Measured:
+    if len(attempts) == 1:
+        [only] = attempts
+        return Measured(only.outcome, metrics_of(only), only.input_hash, only.expected_hash, only.ai_mode, only.error)
+    values = defaultdict(list)
+    for each in attempts:
+        for name, value in metrics_of(each).items():
+            values[name].append(value)
+    outcome = worst(each.outcome for each in attempts)
+    return Measured(
+        outcome=outcome,
+        metrics={name: fmean(each) for name, each in values.items()},
+        input_hash=" ".join(sorted({each.input_hash for each in attempts})),
+        expected_hash=" ".join(sorted({each.expected_hash for each in attempts})),
+        ai_mode=ai_mode(each.ai_mode for each in attempts),
+        error=next(each.error for each in attempts if each.outcome == outcome),
+    )
+
+
+def metrics_of(attempt: Measurement) -> dict[str, float]:
+    return {} if attempt.outcome == "skipped" else {**attempt.metrics, PASS_RATE: attempt.outcome == "passed"}
+
+
+def _change(key: str, base: Measured, head: Measured, better: Mapping[str, Better]) -> CaseChange | None:
+    deltas = {}
+    for name in base.metrics | head.metrics:
+        old, new = base.metrics.get(name), head.metrics.get(name)
+        if (delta := None if old is None or new is None else difference(old, new)) != 0:
+            deltas[name] = Delta(base=old, head=new, delta=delta)
+    if obstacle := _obstacle(base, head):
+        direction = Direction.INCOMPARABLE
+    elif base.outcome != head.outcome:
+        direction = Direction.REGRESSED if head.outcome == "failed" else Direction.IMPROVED
+    else:
+        directions = {_direction(each.delta, better.get(name)) for name, each in deltas.items()}
+        directions = directions - {Direction.CHANGED} or directions or {Direction.UNCHANGED}
+        direction = directions.pop() if len(directions) == 1 else Direction.CHANGED
+    if direction is Direction.UNCHANGED:
+        return None
+    if base.outcome != head.outcome:
+        deltas.pop(PASS_RATE, None)
+    return CaseChange(
+        case_key=key,
+        direction=direction,
+        base=base.outcome,
+        head=head.outcome,
+        expected_changed=base.expected_hash != head.expected_hash,
+        input_changed=base.input_hash != head.input_hash,
+        metrics=deltas,
+        detail=obstacle or head.error,
+    )
+
+
+def _obstacle(base: Measured, head: Measured) -> str | None:
+    if base.expected_hash != head.expected_hash:
+        return "the expected value changed"
+    if base.input_hash != head.input_hash:
+        return "the input changed"
+    if "skipped" in (base.outcome, head.outcome):
+        return "it was skipped"
+    return f"AI {base.ai_mode}, then {head.ai_mode}" if live_against_mocked(base.ai_mode, head.ai_mode) else None
+
+
+def _direction(delta: float | None, better: Better | None) -> Direction:
+    if delta is None or better is None:
+        return Direction.CHANGED
+    return Direction.IMPROVED if (delta > 0) == (better == "higher") else Direction.REGRESSED
+
+
+def _metric_changes(pairs: Sequence[tuple[Measured, Measured]], better: Mapping[str, Better]) -> Iterator[MetricChange]:
+    values: dict[str, list[tuple[float | None, float | None]]] = defaultdict(list)
+    for base, head in pairs:
+        for name in base.metrics | head.metrics:
+            values[name].append((base.metrics.get(name), head.metrics.get(name)))
+    for name in sorted(values, key=lambda name: (name != PASS_RATE, name)):
+        if paired := [(old, new) for old, new in values[name] if old is not None and new is not None]:
+            change = paired_change([difference(old, new) for old, new in paired])
+            yield MetricChange(
+                name=name,
+                better=better.get(name),
+                pairs=len(paired),
+                changed_pairs=change.moved,
+                unpaired=len(values[name]) - len(paired),
+                base=fmean(old for old, _ in paired),
+                head=fmean(new for _, new in paired),
+                delta=change.mean,
+                low=change.low,
+                high=change.high,
+                within_noise=change.within_noise,
+                direction=Direction.UNCHANGED if change.within_noise else _direction(change.mean, better.get(name)),
+            )

@@ -1,0 +1,29 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+from remits_corpus.server import case_routes, comparing, examples, history, importing
+from remits_platform.server.hooks import Migrations, hookimpl
+from remits_platform.server.offers import ContextCall
+from remits_platform.server.routing import Routes
+from remits_runtime.server.runs import Run
+from remits_testing.server.hooks import ExampleSource
+
+
+@hookimpl
+def remits_routes() -> Iterator[Routes]:
+    yield from (importing.routes, case_routes.routes, history.routes, comparing.routes)
+
+
+@hookimpl
+def remits_migrations() -> Iterator[Migrations]:
+    yield Migrations("corpus", Path(__file__).with_name("migrations"), after=("platform", "testing"))
+
+
+@hookimpl
+def remits_example_sources() -> Iterator[ExampleSource]:
+    yield ExampleSource("corpus", examples.CorpusExamples)
+
+
+@hookimpl
+def remits_context_calls() -> Iterator[ContextCall[Run]]:
+    yield examples.ARTIFACT
