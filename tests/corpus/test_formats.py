@@ -28,7 +28,9 @@ def read(tmp_path):
     def cases(name, content):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         try:
-            return [case.model_dump(exclude={"artifacts", "notes", "retired"}) for case in Manifest(tmp_path / name).cases]
+            return [
+                case.model_dump(exclude={"artifacts", "notes", "retired"}) for case in Manifest(tmp_path / name).cases
+            ]
         except RemitsError as error:
             return error.message
 

@@ -36,7 +36,8 @@ _NUMBERS = {
 _FORMATTED = re.compile(r"(?:[-+(\s$€£¥]|USD|EUR|GBP)*\d[\d.,'\s]*(?:[-)%\s$€£¥]|USD|EUR|GBP)*")
 _PLAIN_TEXT = re.compile(r"0\d+|\+\d[\d ]{8,}|\d+(?:\.\d+){2,}")
 _LOCAL_DATE = re.compile(
-    rf"(?:\d\d?([/.-])\d\d?\1\d\d(?:\d\d)?|\d\d?[ -]{_MONTH}[ -]\d\d(?:\d\d)?|\d{{4}}/\d\d?/\d\d?)(?: [\d:]+(?: ?[AP]M)?)?",
+    rf"(?:\d\d?([/.-])\d\d?\1\d\d(?:\d\d)?|\d\d?[ -]{_MONTH}[ -]\d\d(?:\d\d)?|\d{{4}}/\d\d?/\d\d?)"
+    r"(?: [\d:]+(?: ?[AP]M)?)?",
     re.IGNORECASE,
 )
 
@@ -150,5 +151,3 @@ def _numbers(cells: Sequence[str], delimiter: str) -> Reader:
 def _number(cell: str, mark: str) -> float:
     digits = re.sub(rf"[^-+\deE{mark}]", "", cell.replace("\u2212", "-")).replace(mark, ".")
     return int(digits) if re.fullmatch(r"[-+]?\d+", digits) else float(digits)
-
-

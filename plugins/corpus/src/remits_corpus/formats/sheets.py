@@ -161,7 +161,9 @@ def _reader(column: Column, filled: Sequence[str], delimiter: str) -> cells.Read
 
 
 def _day_number(cell: str) -> str:
-    raise ValueError(f"{cell} may be a spreadsheet's number for a date. Write it as 2031-12-31, or end the name with :number")
+    raise ValueError(
+        f"{cell} may be a spreadsheet's number for a date. Write it as 2031-12-31, or end the name with :number"
+    )
 
 
 def _key(cell: str) -> str:

@@ -65,7 +65,9 @@ def compare(call: Call, query: CompareQuery) -> Comparison:
 
 
 def _measurements(db: Transaction, run: RunRow) -> list[Measurement]:
-    query = select(ResultRow.id, cast(ResultRow.measurement, Text)).filter_by(corpus_id=run.corpus_id, task_id=run.task_id)
+    query = select(ResultRow.id, cast(ResultRow.measurement, Text)).filter_by(
+        corpus_id=run.corpus_id, task_id=run.task_id
+    )
     return [Measurement.model_validate_json(each) for _, each in sorted(db.execute(query).tuples())]
 
 
