@@ -68,8 +68,9 @@ def test_a_metric_gates_only_beyond_noise_and_in_its_declared_direction(account)
     base, noisy, worse = (measure(account, f"2 * n + {error}") for error in ("1", "1 + (-1) ** n / 2", "2 + n / 20"))
     calm = corpus("compare", *between(base, noisy), "--fail-on-regression")
     assert (calm.code, calm.result["verdict"], "within noise" in calm.stdout) == (None, "same", True)
+    assert (calm.result["regressed"], calm.result["changed"]) == (0, 20)
     gated = corpus("compare", *between(base, worse), "--fail-on-regression")
-    assert (gated.code, gated.result["newlyFailing"]) == ("CORPUS_REGRESSED", 0)
+    assert (gated.code, gated.result["newlyFailing"], gated.result["regressed"]) == ("CORPUS_REGRESSED", 0, 20)
     assert [each["direction"] for each in gated.result["metrics"]] == ["unchanged", "changed", "regressed"]
     assert corpus("compare", *between(worse, base), "--fail-on-regression").result["verdict"] == "better"
     one, other = (measure(account, "2 * n", "--names", f"doubles [n{n}]") for n in (1, 2))

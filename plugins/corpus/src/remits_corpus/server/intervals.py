@@ -22,7 +22,7 @@ class Change(NamedTuple):
 
 def difference(base: float, head: float) -> float:
     """Rounding errors are no change."""
-    return 0.0 if math.isclose(base, head, rel_tol=1e-12) else head - base
+    return 0.0 if math.isclose(base, head, rel_tol=1e-12, abs_tol=1e-9) else head - base
 
 
 def paired_change(differences: Sequence[float]) -> Change:

@@ -46,14 +46,14 @@ def pair(base: Sequence[Measurement], head: Sequence[Measurement], better: Mappi
     tests = [{each.test for each in side} for side in (base, head)]
     used = tests[0] & tests[1] or tests[0] | tests[1]
     before, after = (_by_case(each for each in side if each.test in used) for side in (base, head))
-    better = {**better, PASS_RATE: "higher"}
-    shared = [key for key in after if key in before]
-    cases = [change for key in shared if (change := _change(key, before[key], after[key], better))]
-    apart = {case.case_key for case in cases if case.direction == Direction.INCOMPARABLE}
+    shared = {key: (before[key], case) for key, case in after.items() if key in before}
+    metrics = list(_metric_changes([each for each in shared.values() if not _obstacle(*each)], better))
+    trends = {metric.name: metric for metric in metrics if not metric.within_noise}
+    cases = [change for key, each in shared.items() if (change := _change(key, *each, trends))]
     return Pairing(
         cases=sorted(cases, key=lambda case: (_ORDER[case.direction], case.base == case.head)),
         unchanged=len(shared) - len(cases),
-        metrics=list(_metric_changes([(before[key], after[key]) for key in shared if key not in apart], better)),
+        metrics=metrics,
         only_in_base={key: each.outcome for key, each in before.items() if key not in after},
         only_in_head={key: each.outcome for key, each in after.items() if key not in before},
         tests_left_out=sorted((tests[0] | tests[1]) - used),
@@ -93,7 +93,8 @@ def metrics_of(attempt: Measurement) -> dict[str, float]:
     return {} if attempt.outcome == "skipped" else {**attempt.metrics, PASS_RATE: attempt.outcome == "passed"}
 
 
-def _change(key: str, base: Measured, head: Measured, better: Mapping[str, Better]) -> CaseChange | None:
+def _change(key: str, base: Measured, head: Measured, trends: Mapping[str, MetricChange]) -> CaseChange | None:
+    """With the same outcome, a case has a direction only by its share in a metric that moved beyond noise."""
     deltas = {}
     for name in base.metrics | head.metrics:
         old, new = base.metrics.get(name), head.metrics.get(name)
@@ -103,12 +104,16 @@ def _change(key: str, base: Measured, head: Measured, better: Mapping[str, Bette
         direction = Direction.INCOMPARABLE
     elif base.outcome != head.outcome:
         direction = Direction.REGRESSED if head.outcome == "failed" else Direction.IMPROVED
-    else:
-        directions = {_direction(each.delta, better.get(name)) for name, each in deltas.items()}
-        directions = directions - {Direction.CHANGED} or directions or {Direction.UNCHANGED}
-        direction = directions.pop() if len(directions) == 1 else Direction.CHANGED
-    if direction is Direction.UNCHANGED:
+    elif not deltas:
         return None
+    else:
+        shares = {
+            trends[name].direction
+            for name in deltas.keys() & trends
+            if (deltas[name].delta or 0) * trends[name].delta > 0
+        }
+        shares.discard(Direction.CHANGED)
+        direction = Direction(shares.pop()) if len(shares) == 1 else Direction.CHANGED
     if base.outcome != head.outcome:
         deltas.pop(PASS_RATE, None)
     return CaseChange(
@@ -133,8 +138,8 @@ def _obstacle(base: Measured, head: Measured) -> str | None:
     return f"AI {base.ai_mode}, then {head.ai_mode}" if live_against_mocked(base.ai_mode, head.ai_mode) else None
 
 
-def _direction(delta: float | None, better: Better | None) -> Direction:
-    if delta is None or better is None:
+def _direction(delta: float, better: Better | None) -> Direction:
+    if better is None:
         return Direction.CHANGED
     return Direction.IMPROVED if (delta > 0) == (better == "higher") else Direction.REGRESSED
 
@@ -147,9 +152,10 @@ def _metric_changes(pairs: Sequence[tuple[Measured, Measured]], better: Mapping[
     for name in sorted(values, key=lambda name: (name != PASS_RATE, name)):
         if paired := [(old, new) for old, new in values[name] if old is not None and new is not None]:
             change = paired_change([difference(old, new) for old, new in paired])
+            way = "higher" if name == PASS_RATE else better.get(name)
             yield MetricChange(
                 name=name,
-                better=better.get(name),
+                better=way,
                 pairs=len(paired),
                 changed_pairs=change.moved,
                 unpaired=len(values[name]) - len(paired),
@@ -159,5 +165,5 @@ def _metric_changes(pairs: Sequence[tuple[Measured, Measured]], better: Mapping[
                 low=change.low,
                 high=change.high,
                 within_noise=change.within_noise,
-                direction=Direction.UNCHANGED if change.within_noise else _direction(change.mean, better.get(name)),
+                direction=Direction.UNCHANGED if change.within_noise else _direction(change.mean, way),
             )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from remits_cli.text import count
+from remits_cli.text import count, some
 from remits_components.contract import Resolution
 from remits_components.layout import name_key
 from remits_testing.contract import CaseResult
@@ -140,6 +140,6 @@ def _direction(base: CaseResult, head: CaseResult) -> tuple[Direction, str | Non
         return (Direction.REGRESSED, headline(head)) if head.status == "failed" else (Direction.IMPROVED, None)
     if head.status == "failed" and without_particulars(headline(base)) != without_particulars(headline(head)):
         return Direction.CHANGED, f"now fails with {headline(head)}"
-    if base.metrics != head.metrics:
-        return Direction.CHANGED, "its metrics differ"
+    if moved := [name for name in base.metrics | head.metrics if base.metrics.get(name) != head.metrics.get(name)]:
+        return Direction.CHANGED, f"measured another {some(moved, 3)}"
     return Direction.UNCHANGED, None
