@@ -1,7 +1,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from remits_corpus.server import case_routes, comparing, examples, history, importing
+from remits_cli.activity import Section
+from remits_corpus.server import activity, case_routes, comparing, examples, history, importing
+from remits_platform.server.activity import Scope
+from remits_platform.server.database import Transaction
 from remits_platform.server.hooks import Migrations, hookimpl
 from remits_platform.server.offers import ContextCall
 from remits_platform.server.routing import Routes
@@ -27,3 +30,8 @@ def remits_example_sources() -> Iterator[ExampleSource]:
 @hookimpl
 def remits_context_calls() -> Iterator[ContextCall[Run]]:
     yield examples.ARTIFACT
+
+
+@hookimpl
+def remits_activity(db: Transaction, scope: Scope) -> Iterator[Section]:
+    yield activity.measurements(db, scope)

@@ -3,15 +3,18 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from remits_cli.activity import Section
 from remits_cli.fields import explain
 from remits_components.contract import Problem
 from remits_components.layout import SIDECAR, Family
 from remits_components.server.definitions import Definition
+from remits_platform.server.activity import Scope
+from remits_platform.server.database import Transaction
 from remits_platform.server.hooks import Migrations, TaskFamily, hookimpl
 from remits_platform.server.offers import ContextCall
 from remits_platform.server.routing import Routes
 from remits_runtime.server.runs import Run
-from remits_testing.server import context, history, routes, suites
+from remits_testing.server import activity, context, history, routes, suites
 from remits_testing.server.hooks import Hooks
 from remits_testing.server.trials import SuiteSettings
 
@@ -48,3 +51,8 @@ def remits_source_checks(definition: Definition) -> Iterator[Problem]:
             SuiteSettings.model_validate(definition.settings)
         except ValidationError as error:
             yield Problem(path=definition.files[SIDECAR].path, message=explain(error.errors()))
+
+
+@hookimpl
+def remits_activity(db: Transaction, scope: Scope) -> Iterator[Section]:
+    yield activity.runs(db, scope)

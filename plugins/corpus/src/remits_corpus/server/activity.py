@@ -1,0 +1,36 @@
+"""What the recent runs measured, and the corpora whose latest measurement has failures."""
+
+from sqlalchemy import select
+
+from remits_cli.activity import Item, Section, Smell, command_in
+from remits_corpus.server.tables import Corpus, RunRow
+from remits_platform.server.activity import Scope, item_of
+from remits_platform.server.database import Transaction
+from remits_testing.contract import Tally
+from remits_testing.server.suites import FAMILY
+
+
+def measurements(db: Transaction, scope: Scope) -> Section:
+    runs = {each.provenance["taskId"]: each for each in db.scalars(scope.receipts(FAMILY))}
+    accounts = {run.world[role] for run in runs.values() for role in ("accountId", "repoAccountId")}
+    corpora = select(Corpus.id).where(Corpus.account_id.in_(accounts), Corpus.data_mode == scope.data_mode)
+    measured = select(RunRow, Corpus.name).join(Corpus).where(RunRow.corpus_id.in_(corpora), RunRow.task_id.in_(runs))
+    items: list[Item] = []
+    latest: dict[object, Smell | None] = {}
+    for row, name in db.execute(measured.order_by(RunRow.created_at.desc())):
+        run, counts = runs[row.task_id], Tally.model_validate(row.tally)
+        summary = f"{name}: {counts.passed} of {counts.total} passed" + (
+            ", AI MOCKED" if counts.ai_mode == "MOCKED" else ""
+        )
+        items.append(item_of(db, run, row.task_id, summary, corpus=name, **counts.model_dump()))
+        suites = [each["name"] for each in run.provenance["suites"]]
+        smell = Smell(
+            code="corpus_failures",
+            subject=row.task_id,
+            message=f"{counts.failed} of {counts.total} cases of {name} failed in its latest run, {row.task_id}.",
+            command=command_in(
+                run.world, "test", "run", *(["--test", *suites] if len(suites) == 1 else []), lane=True, acting=True
+            ),
+        )
+        latest.setdefault((row.corpus_id, run.world["laneId"]), smell if counts.failed else None)
+    return scope.section("corpusResults", "Corpus measurements", items, filter(None, latest.values()))
