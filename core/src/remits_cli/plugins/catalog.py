@@ -27,6 +27,7 @@ CATALOG = {
     "starter": FirstParty(("init", "demo"), ("components", "platform[server]", "runtime[server]", "testing[server]")),
     "testing": FirstParty(("test",), ("components",)),
     "tickets": FirstParty(("ticket",)),
+    "verify": FirstParty(("evidence", "verify", "activity", "workstream"), ("components",)),
 }
 
 

@@ -1,0 +1,1 @@
+"""Proof that others can rely on: the evidence trail, verifications, and activity."""

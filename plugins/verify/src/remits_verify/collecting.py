@@ -1,0 +1,78 @@
+"""The hooks around other plugins' commands. With no verification in play, they read one file and append one line."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+import click
+
+from remits_cli import App, Envelope, RemitsError
+from remits_cli.codes import Code
+from remits_verify import pointers
+from remits_verify.producers import LOOKING_BACK, PRODUCERS, observed
+
+TRAIL = "evidence.jsonl"
+
+CLAIM = click.Option(["--claim"], multiple=True, metavar="ID,ID", help="The claims that this is meant to prove.")
+CATEGORY = click.Option(["--category"], multiple=True, metavar="NAME,NAME", help="Evidence categories for the packet.")
+OPTIONS = [
+    CLAIM,
+    CATEGORY,
+    click.Option(["--verify-envelope", "--envelope"], metavar="ID", help="Attach the evidence to this verification."),
+    click.Option(["--no-verify-envelope"], is_flag=True, help="Do not attach it to the active verification."),
+]
+
+
+def listed(app: App, option: str) -> list[str]:
+    """The values of an option that may be repeated, or separated by commas."""
+    given = app.options.get(option) or ()
+    parts = (part.strip() for each in ([given] if isinstance(given, str) else given) for part in each.split(","))
+    return list(dict.fromkeys(filter(None, parts)))
+
+
+def preflight(app: App) -> None:
+    """Refuse a command that is meant as proof, and could not be."""
+    if not _meant_as_proof(app):
+        return
+    if app.options.get("no_verify_envelope"):
+        raise Code.USAGE("--no-verify-envelope cannot be combined with a wrapper, --verify-envelope or --claim.")
+    from remits_verify.submitting import check_ahead
+
+    packet_type = None if app.command in LOOKING_BACK else PRODUCERS[app.command]
+    check_ahead(app, pointers.chosen(app, app.options["verify_envelope"]), packet_type)
+
+
+def collect(app: App, envelope: Envelope) -> None:
+    packet = observed(app.command, app.options, envelope, writes=app.effect.writes)
+    if packet is None or not envelope.world:
+        return
+    stored: dict[str, Any] = {}
+    try:
+        if target := _target(app):
+            from remits_verify.submitting import attach_observed
+
+            stored = attach_observed(app, target, packet, automatic=not _meant_as_proof(app))
+    except RemitsError as error:
+        app.warn(f"The evidence was not attached. {error.message} {error.fix or ''}".strip())
+    record(app, packet | stored)
+
+
+def record(app: App, packet: dict[str, Any]) -> None:
+    """Append to the actor's trail."""
+    at = datetime.now(UTC).isoformat(timespec="microseconds")
+    entry = {"at": at, "command": app.command, **packet, "world": app.world.to_json()}
+    try:
+        app.local_state.append(app.actor_file(TRAIL), app.redactor.text(json.dumps(entry)))
+    except RemitsError as error:
+        app.warn(f"The evidence trail lacks this command. {error.message}")
+
+
+def _meant_as_proof(app: App) -> bool:
+    named = app.options.get("verify_envelope") is not None
+    return named or bool(app.options.get("claim") or (app.command in PRODUCERS and app.options.get("category")))
+
+
+def _target(app: App) -> str | None:
+    if app.options.get("no_verify_envelope"):
+        return None
+    return pointers.chosen(app, app.options.get("verify_envelope")) if _meant_as_proof(app) else pointers.active(app)

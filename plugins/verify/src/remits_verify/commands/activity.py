@@ -1,0 +1,27 @@
+import click
+
+from remits_cli import App, Effect, command, group
+from remits_verify.commands.parameters import checked, limit
+from remits_verify.contract.activity import INSPECT, Activity, Filters, Inspection, Reach
+from remits_verify.render import activity as render
+
+
+@command(effect=Effect.READ, render=render.inspection)
+@click.option(
+    "--scope",
+    type=click.Choice(list(map(str, Reach)), False),
+    default="self",
+    help="`children` adds the descendants; `related` also component owners and accounts that the evidence names.",
+)
+@click.option("--workspace", metavar="NAME", help="Only this workspace.")
+@click.option("--branch", metavar="NAME", help="Only this git branch.")
+@click.option("--workstream", metavar="ID", help="Only this workstream.")
+@click.option("--user-id", type=int, metavar="ID", help="Only this user.")
+@click.option("--user-email", metavar="EMAIL", help="Only the user with this address.")
+@click.option("--limit", type=limit, default=20, metavar="N", help="How many items of each kind (20).")
+def inspect(app: App, scope: str, **filters: object) -> Activity:
+    """Show recent lanes, verifications and runs, and the signs of work that goes in circles. It changes nothing."""
+    return app.client.call(INSPECT, Inspection(scope=Reach(scope), filters=checked(Filters, **filters)))
+
+
+activity = group(inspect)

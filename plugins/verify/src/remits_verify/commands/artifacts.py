@@ -1,0 +1,68 @@
+"""Attached files, on their way to the platform and back."""
+
+import re
+from collections.abc import Iterator
+
+import click
+
+from remits_cli import App, Effect, command, transfers
+from remits_cli.destinations import destination, replacing
+from remits_verify import pointers
+from remits_verify.codes import VerifyCode
+from remits_verify.commands.parameters import LANE, checked, envelope
+from remits_verify.contract import Artifact
+from remits_verify.contract.verifications import READ_ARTIFACT, ArtifactRequest
+
+LARGEST_SCREENSHOT = 20 << 20
+
+_IMAGES = {
+    rb"\x89PNG\r\n": "image/png",
+    rb"\xff\xd8\xff": "image/jpeg",
+    rb"GIF8": "image/gif",
+    rb"(?s)RIFF....WEBP": "image/webp",
+}
+
+
+def upload(app: App, name: str, *, image: bool) -> Artifact:
+    path, largest = app.cwd / name, LARGEST_SCREENSHOT if image else transfers.LARGEST_FILE
+    if not path.is_file():
+        raise VerifyCode.BAD_ARTIFACT(f"{name} is not a file.")
+    try:
+        if (size := path.stat().st_size) > largest:
+            raise VerifyCode.BAD_ARTIFACT(f"{name} is larger than {largest >> 20} MiB.")
+        with path.open("rb") as file:
+            start = file.read(12)
+        kinds = (kind for magic, kind in _IMAGES.items() if re.match(magic, start))
+        if (media_type := next(kinds, None) if image else "application/octet-stream") is None:
+            raise VerifyCode.BAD_ARTIFACT(
+                f"{name} is no PNG, JPEG, GIF or WebP image.", fix="Attach it as an --artifact."
+            )
+        digest = transfers.digest_of(path)
+        with app.progress() as progress:
+            transfers.upload(
+                app.client, {digest: path}, lambda done, total: progress.show(done >> 10, total >> 10, "KiB sent")
+            )
+    except OSError as error:
+        raise VerifyCode.BAD_ARTIFACT(f"{name} cannot be read: {error.strerror}.") from None
+    return checked(Artifact, path=name, size=size, sha256=digest, media_type=media_type)
+
+
+def download(app: App, envelope_id: str, packet_id: str) -> Iterator[bytes]:
+    offset, size = 0, 1
+    while offset < size:
+        piece = app.client.call(
+            READ_ARTIFACT, checked(ArtifactRequest, envelope_id=envelope_id, packet_id=packet_id, offset=offset)
+        )
+        offset, size = offset + len(piece.content), piece.size
+        yield piece.content
+
+
+@command(effect=Effect.READ, render=lambda saved: [f"Wrote {saved['file']}."], world=LANE)
+@click.argument("packet_id", metavar="PACKET")
+@click.option("--output", "-o", required=True, metavar="FILE", help="Where to write it.")
+@envelope
+def artifact(app: App, packet_id: str, output: str, envelope: str | None) -> dict[str, str]:
+    """Save the file that a packet, such as `p3`, holds."""
+    with replacing(path := destination(app, output)) as file:
+        file.writelines(download(app, pointers.chosen(app, envelope), packet_id))
+    return {"file": str(path)}

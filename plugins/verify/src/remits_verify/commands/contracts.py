@@ -1,0 +1,68 @@
+from typing import Any
+
+import click
+
+from remits_cli import App, Effect, command
+from remits_cli.codes import Code
+from remits_verify import pointers
+from remits_verify.collecting import listed
+from remits_verify.commands.manifests import read_manifest
+from remits_verify.commands.parameters import LANE, checked, envelope
+from remits_verify.contract import Named
+from remits_verify.contract.manifest import Requirement, SourceLayer
+from remits_verify.contract.verifications import AMEND, FIND, INVALIDATE, Amendment, Invalidate, Verification
+from remits_verify.render import text as render
+
+
+@command(narrow=lambda options: Effect.WRITE if options["file"] else Effect.READ, world=LANE)
+@click.option("--file", metavar="FILE", help="The new manifest. Claims made with `verify claim` stay.")
+@click.option("--print", "show", is_flag=True, help="Only print the contract, as a manifest.")
+@envelope
+def manifest(app: App, file: str | None, show: bool, envelope: str | None) -> dict[str, Any]:
+    """Replace the proof contract, or print it."""
+    if show == bool(file):
+        raise Code.USAGE("Give either --file or --print.")
+    app.output.stdout_is_a_document = True
+    name = pointers.chosen(app, envelope)
+    if file:
+        found = app.client.call(AMEND, checked(Amendment, envelope_id=name, manifest=read_manifest(app, file)))
+    else:
+        found = app.client.call(FIND, checked(Named, envelope_id=name))
+    return found.manifest.model_dump(mode="json", exclude_defaults=True)
+
+
+@command(render=render.verification, world=LANE)
+@click.argument("name", metavar="ID")
+@click.option("--text", required=True, metavar="TEXT", help="What must be true.")
+@click.option("--test", metavar="ID|NAME", help="Only this suite, run whole, proves it.")
+@click.option("--names", multiple=True, metavar="A|B", help="With --test: these cases are enough.")
+@click.option("--packet-type", metavar="TYPE", help="Only this type of packet proves it, such as `browser_step`.")
+@click.option(
+    "--source-layer", type=click.Choice(list(map(str, SourceLayer)), False), help="The source that it must hold for."
+)
+@envelope
+def claim(app: App, name: str, names: tuple[str, ...], envelope: str | None, **shape: str | None) -> Verification:
+    """Declare something that must be true. Declaring an id again replaces it.
+
+    Without a shape, any successful packet that names it with --claim proves it.
+    """
+    cases = [case for each in names for case in each.split("|")]
+    declared = checked(Requirement, id=name, cases=cases, **shape)
+    amended = app.client.call(AMEND, checked(Amendment, envelope_id=pointers.chosen(app, envelope), claim=declared))
+    if argv := render.proving(declared, is_claim=True):
+        app.suggest("Prove it", *argv, *(["--envelope", envelope] if envelope else []))
+    return amended
+
+
+@command(render=render.verification, world=LANE)
+@click.option(
+    "--reason", required=True, metavar="TEXT", help="What has changed, such as a fixture or an outside service."
+)
+@click.option("--claim", multiple=True, metavar="ID,ID", help="Only for these claims.")
+@envelope
+def invalidate(app: App, reason: str, envelope: str | None, **_: object) -> Verification:
+    """Make the evidence so far stale, for a change that the platform cannot see. A fresh run proves it again."""
+    request = checked(
+        Invalidate, envelope_id=pointers.chosen(app, envelope), reason=reason, claims=listed(app, "claim")
+    )
+    return app.client.call(INVALIDATE, request)

@@ -1,0 +1,46 @@
+"""Reads a manifest from a file."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from pydantic import ValidationError
+
+from remits_cli import App, RemitsError
+from remits_cli.fields import explain
+from remits_cli.world import parse_host
+from remits_verify.codes import VerifyCode
+from remits_verify.contract.manifest import Manifest
+
+MAX_BYTES = 1 << 20
+
+
+def read_manifest(app: App, name: str) -> Manifest:
+    def bad(problem: str) -> RemitsError:
+        return VerifyCode.BAD_MANIFEST(f"{name}: {problem}.", fix="Mend the file. docs/verification.md has its fields.")
+
+    try:
+        with (app.cwd / name).open("rb") as file:
+            if len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+                raise bad(f"it is larger than {MAX_BYTES >> 20} MiB")
+        manifest = Manifest.model_validate(json.loads(content, object_pairs_hook=_without_repeats))
+        host = manifest.world.base_url and parse_host(manifest.world.base_url)
+    except OSError as error:
+        raise bad(str(error.strerror)) from None
+    except ValidationError as error:
+        raise bad(explain(error.errors())) from None
+    except (ValueError, RecursionError) as error:
+        raise bad(str(error)) from None
+    if host and host not in (app.claim.host, app.client.find_host()[0]):
+        raise VerifyCode.WRONG_WORLD(
+            f"{name} is about another host: baseUrl expected {host} got {app.claim.host}.", fix="Pass --base-url."
+        )
+    return manifest
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would keep only the last of a repeated key, and so drop requirements."""
+    for key, times in Counter(key for key, _ in pairs).items():
+        if times > 1:
+            raise ValueError(f"the key {key} stands {times} times in one object")
+    return dict(pairs)

@@ -1,0 +1,101 @@
+import click
+
+from remits_cli import App, Effect, NextAction, command
+from remits_components.edits import with_changes
+from remits_verify import pointers
+from remits_verify.codes import VerifyCode
+from remits_verify.commands.parameters import LANE, checked, envelope, limit
+from remits_verify.contract import Outcome
+from remits_verify.contract.verifications import (
+    LIST,
+    REPORT,
+    Listing,
+    ListRequest,
+    Report,
+    ReportRequest,
+    Standing,
+    State,
+)
+from remits_verify.render import reports as render
+from remits_verify.render.text import proving
+
+
+@command("list", effect=Effect.READ, render=render.listing)
+@click.option("--max", "most", type=limit, default=50, metavar="N", help="How many (50).")
+@click.option("--all", "closed_too", is_flag=True, help="Closed ones too.")
+def listing(app: App, most: int, closed_too: bool) -> Listing:
+    """List the account's open verifications, in both data lanes."""
+    return with_changes(
+        app, lambda changes: app.client.call(LIST, ListRequest(limit=most, closed_too=closed_too, changes=changes))
+    )
+
+
+@command(effect=Effect.READ, render=render.show, world=LANE)
+@envelope
+def show(app: App, envelope: str | None) -> Report:
+    """Show a verification's contract and every packet."""
+    return _fetch(app, envelope)
+
+
+@command(effect=Effect.READ, render=render.status, world=LANE)
+@envelope
+def status(app: App, envelope: str | None) -> Report:
+    """Show how each claim stands. Unlike `report`, it exits 0 whatever the verdict."""
+    found = _fetch(app, envelope)
+    app.next_actions += _next_steps(app, found)
+    return found
+
+
+@command(effect=Effect.READ, render=render.report, world=LANE)
+@envelope
+@click.option("--markdown", is_flag=True, help="Print it as Markdown, for a pull request.")
+def report(app: App, envelope: str | None, markdown: bool) -> Report:
+    """Give the verdict. Only what it lists under Verified is verified.
+
+    It exits 0 for `verified` and `evidence_only`, and otherwise 1.
+    """
+    app.output.stdout_is_a_document = markdown
+    found = _fetch(app, envelope)
+    if found.verdict.settled:
+        return found
+    unproven = sum(each.status is not Standing.VERIFIED for each in found.requirements)
+    raise VerifyCode.NOT_VERIFIED(
+        f"The verdict is {found.verdict}: {unproven} of {len(found.requirements)} unproven.",
+        *_next_steps(app, found),
+        fix="Mend what the report names and prove it again, in this same verification.",
+        result=found,
+    )
+
+
+def _fetch(app: App, named: str | None) -> Report:
+    name = pointers.chosen(app, named)
+    return with_changes(
+        app, lambda changes: app.client.call(REPORT, checked(ReportRequest, envelope_id=name, changes=changes))
+    )
+
+
+def _next_steps(app: App, found: Report) -> list[NextAction]:
+    if found.status is not State.OPEN:
+        return []
+    target = ["--envelope", found.envelope_id]
+    lane = (
+        ["--data-mode", found.data_mode] if found.data_mode != app.claim.data_mode or found.data_mode == "prod" else []
+    )
+    steps = []
+    for packet in found.packets:
+        if packet.outcome is Outcome.PENDING and packet.packet_id not in found.excluded:
+            family, flag, handle = ("tool", "--call-id", "callId") if packet.tool else ("test", "--task-id", "taskId")
+            if handle in packet.details:
+                steps.append(
+                    NextAction.of(
+                        f"Collect {packet.packet_id}", family, "status", flag, packet.details[handle], *target, *lane
+                    )
+                )
+    if found.world.get("workspace") not in (None, app.claim.workspace) and not app.options["workspace"]:
+        lane += ["--workspace", found.world["workspace"]]
+    acting = ["--as-account", found.world["accountId"]] if "accountId" in found.world else []
+    for wanted, finding in zip(found.manifest.requirements, found.requirements, strict=True):
+        argv = proving(wanted, is_claim=wanted in found.manifest.claims)
+        if argv and finding.status not in (Standing.VERIFIED, Standing.PENDING):
+            steps.append(NextAction.of(f"Prove {wanted.id}", *argv, *target, *lane, *acting))
+    return steps[:3]

@@ -1,0 +1,177 @@
+"""Verifications, their packets and their reports."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from remits_cli import DataMode, Effect, Endpoint, Model
+from remits_cli.fields import Label
+from remits_cli.transfers import Piece
+from remits_components.contract import Changes
+from remits_verify.contract import Basis, Evidence, Named, Prose, Tags
+from remits_verify.contract.manifest import Manifest, Requirement, SourceLayer
+
+
+class Suite(Model):
+    name: str
+    id: int | None = None
+    whole: bool = False
+
+
+class Case(Model):
+    suite: str
+    name: str
+    status: str
+
+
+class Packet(Evidence):
+    packet_id: str
+    basis: Basis
+    world: dict[str, Any]
+    collected_at: datetime
+    """When it happened, which for a run is when it was launched."""
+    user: str
+    suites: list[Suite] = []
+    cases: list[Case] = []
+    complete: bool = True
+    """False for a run that did not get to the end of its cases."""
+    source_layer: SourceLayer | None = None
+    """The topmost layer that it met."""
+    ai_mode: str | None = None
+    nondeterministic: bool = False
+    changed: list[str] = []
+    """What has changed since, of the source that it depends on."""
+
+
+class Invalidation(Model):
+    at: datetime
+    reason: str
+    claims: list[str] = []
+    """Empty for all of them."""
+
+
+class State(StrEnum):
+    OPEN = "open"
+    ABANDONED = "abandoned"
+    SUPERSEDED = "superseded"
+
+
+class Verification(Model):
+    envelope_id: str
+    summary: str
+    status: State
+    ticket: str | None
+    data_mode: DataMode
+    world: dict[str, Any]
+    """What evidence must have in common with it: the world it was started in, overridden by the manifest."""
+    manifest: Manifest
+    invalidations: list[Invalidation]
+    requirements_changed: bool
+    """The contract was changed after evidence had come in."""
+    user: str
+    actor: str | None
+    started_at: datetime
+    last_packet_at: datetime | None
+    reason: str | None
+    superseded_by: str | None
+
+
+class Standing(StrEnum):
+    VERIFIED = "verified"
+    FAILED = "failed"
+    PENDING = "pending"
+    STALE = "stale"
+    WRONG_WORLD = "wrong_world"
+    MISSING = "missing"
+
+
+class Finding(Model):
+    id: str
+    text: str | None
+    status: Standing
+    reasons: list[str] = []
+    packet_ids: list[str] = []
+    """The packets that prove it."""
+    caveats: list[str] = []
+    word_only: bool = False
+
+
+class Verdict(StrEnum):
+    EVIDENCE_ONLY = "evidence_only"
+    VERIFIED = "verified"
+    PARTIALLY_VERIFIED = "partially_verified"
+    UNVERIFIED = "unverified"
+
+    @property
+    def settled(self) -> bool:
+        return self in (Verdict.EVIDENCE_ONLY, Verdict.VERIFIED)
+
+
+class Overview(Verification):
+    verdict: Verdict
+    requirements: list[Finding]
+    packet_count: int
+    stale_count: int
+    failures: list[str]
+    """The failed packets that no later success has answered."""
+
+
+class Report(Overview):
+    packets: list[Packet]
+    excluded: dict[str, str]
+    """Packets of another world, with the difference."""
+    stale: dict[str, str]
+
+
+class Listing(Model):
+    envelopes: list[Overview]
+    total: int
+    truncated: bool
+
+
+class Start(Model):
+    summary: Prose
+    manifest: Manifest | None = None
+    ticket: Label | None = None
+
+
+class ListRequest(Model):
+    limit: Annotated[int, Field(ge=1, le=500)] = 50
+    closed_too: bool = False
+    changes: Changes | None = None
+
+
+class ReportRequest(Named):
+    changes: Changes | None = None
+
+
+class ArtifactRequest(Named):
+    packet_id: Annotated[str, Field(pattern=r"^p[0-9]{1,9}$")]
+    offset: Annotated[int, Field(ge=0)]
+
+
+class Amendment(Named):
+    manifest: Manifest | None = None
+    claim: Requirement | None = None
+
+
+class Invalidate(Named):
+    reason: Prose
+    claims: Tags = []
+
+
+class Close(Named):
+    reason: Prose | None = None
+    superseded_by: Label | None = None
+
+
+START = Endpoint("verify/start", Start, Verification, Effect.WRITE)
+FIND = Endpoint("verify/find", Named, Verification, Effect.READ)
+LIST = Endpoint("verify/list", ListRequest, Listing, Effect.READ)
+AMEND = Endpoint("verify/amend", Amendment, Verification, Effect.WRITE)
+INVALIDATE = Endpoint("verify/invalidate", Invalidate, Verification, Effect.WRITE)
+CLOSE = Endpoint("verify/close", Close, Verification, Effect.WRITE)
+REPORT = Endpoint("verify/report", ReportRequest, Report, Effect.READ)
+READ_ARTIFACT = Endpoint("verify/artifact", ArtifactRequest, Piece, Effect.READ)

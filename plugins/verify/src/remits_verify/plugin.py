@@ -1,0 +1,27 @@
+from collections.abc import Iterator
+
+from remits_cli import Command, Guard, Observer, Options, hookimpl
+from remits_verify.producers import PRODUCERS
+
+
+@hookimpl
+def remits_commands() -> Iterator[Command]:
+    yield Command("evidence", "Show what you have run, by world.", "remits_verify.commands.trails:evidence")
+    yield Command("verify", "Prove claims for somebody else to rely on.", "remits_verify.commands.family:verify")
+    yield Command("activity", "See what is going on in an account.", "remits_verify.commands.activity:activity")
+    yield Command("workstream", "See a piece of work across actors.", "remits_verify.commands.trails:workstream")
+
+
+@hookimpl
+def remits_options() -> Iterator[Options]:
+    yield Options("remits_verify.collecting:OPTIONS", tuple(PRODUCERS))
+
+
+@hookimpl
+def remits_guards() -> Iterator[Guard]:
+    yield Guard("remits_verify.collecting:preflight", tuple(PRODUCERS))
+
+
+@hookimpl
+def remits_observers() -> Iterator[Observer]:
+    yield Observer("remits_verify.collecting:collect")

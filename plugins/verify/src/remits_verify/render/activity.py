@@ -1,0 +1,90 @@
+"""Trails, workstreams and the platform's activity."""
+
+from collections.abc import Iterator, Sequence
+
+from remits_cli.text import count, some, table
+from remits_verify.contract.activity import Activity
+from remits_verify.render.text import line, moment
+from remits_verify.trails import Recent, Trail, Workstream
+from remits_verify.worlds import describe
+
+MOST_ROWS = 5
+
+
+def trail(found: Trail) -> Iterator[str]:
+    yield f"Actor {found.actor}: {count(found.total, 'command')}."
+    yield from _by_world(found)
+
+
+def workstream(found: Workstream) -> Iterator[str]:
+    extent = f"{count(found.total, 'command')} in {count(len(found.worlds), 'world')}"
+    yield f"Workstream {found.workstream_id}: {extent}."
+    if found.latest_world:
+        rows: dict[str, Sequence[object]] = {
+            "latest world": [describe(found.latest_world)],
+            "actors": found.actors,
+            **found.roles,
+        }
+        rows |= {"verifications": found.envelope_ids, "calls": found.call_ids, "responses": found.response_files}
+        yield from table((label, some(values)) for label, values in rows.items() if values)
+    yield from _by_world(found)
+
+
+def inspection(found: Activity, verbose: bool) -> Iterator[str]:
+    applied = found.filters.model_dump(exclude_none=True, exclude={"limit"})
+    accounts = (
+        f"{each.account_id} {each.name}" + ("" if each.readable else " (not yours to read)") for each in found.accounts
+    )
+    yield f"Scope {found.scope}: {some(accounts)}." + "".join(f" {name} {value}." for name, value in applied.items())
+    if found.worlds:
+        yield f"Latest world: {describe(found.worlds[0].world)}"
+    if len(found.worlds) > 1:
+        worlds = found.worlds if verbose else found.worlds[:MOST_ROWS]
+        yield from (f"  {each.count}x {describe(each.world)}" for each in worlds)
+        yield from _more(len(found.worlds) - len(worlds))
+    for section in found.sections.values():
+        if items := section.items if verbose else section.items[:MOST_ROWS]:
+            yield from ("", f"{section.title} ({len(section.items)}{'+, cut by --limit' if section.truncated else ''})")
+            rows = (
+                (
+                    moment(each.at),
+                    each.id,
+                    each.world.get("repoAccountId"),
+                    each.world.get("workspace") or each.world.get("gitBranch"),
+                    each.user,
+                    line(each.summary, 80),
+                )
+                for each in items
+            )
+            yield from table(rows, "  ")
+            yield from _more(len(section.items) - len(items))
+    yield from ("", f"Smells ({len(found.smells)})" if found.smells else "No smells.")
+    for smell in found.smells:
+        yield from (f"  {smell.code}: {line(smell.message, 300)}", f"      {smell.command}")
+
+
+def _more(number: int) -> list[str]:
+    return [f"  and {number} more, which --verbose shows"] if number else []
+
+
+def _by_world(found: Recent) -> Iterator[str]:
+    for group in found.worlds:
+        yield from ("", describe(group.world))
+        rows = (
+            (
+                moment(each.at),
+                each.command,
+                each.outcome,
+                line(each.summary, 80),
+                " ".join(
+                    filter(
+                        None,
+                        [each.details.get("taskId") or each.details.get("callId"), each.envelope_id, each.packet_id],
+                    )
+                ),
+            )
+            for each in reversed(group.entries)
+        )
+        yield from table(rows, "  ")
+    if found.truncated:
+        yield f"The latest of {found.total}. --limit shows more."

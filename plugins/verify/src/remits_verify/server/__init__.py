@@ -1,0 +1,1 @@
+"""The server half: packets checked against receipts, and the verdict."""

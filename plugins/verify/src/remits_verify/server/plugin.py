@@ -1,0 +1,24 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+from remits_cli.activity import Section
+from remits_platform.server.activity import Scope
+from remits_platform.server.database import Transaction
+from remits_platform.server.hooks import Migrations, hookimpl
+from remits_platform.server.routing import Routes
+from remits_verify.server import activity, evidence_routes, inspection, lifecycle
+
+
+@hookimpl
+def remits_routes() -> Iterator[Routes]:
+    yield from (lifecycle.routes, evidence_routes.routes, inspection.routes)
+
+
+@hookimpl
+def remits_migrations() -> Iterator[Migrations]:
+    yield Migrations("verify", Path(__file__).with_name("migrations"))
+
+
+@hookimpl
+def remits_activity(db: Transaction, scope: Scope) -> Iterator[Section]:
+    yield activity.verifications(db, scope)

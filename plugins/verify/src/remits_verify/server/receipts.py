@@ -1,0 +1,53 @@
+"""What each kind of receipt says about the work that it stands for."""
+
+from typing import Any
+
+from remits_cli.text import some
+from remits_platform.server.tables import Receipt
+from remits_verify.contract import Evidence, Outcome
+from remits_verify.contract.verifications import Case, Suite
+
+KINDS = {
+    "stage": "stage",
+    "test_run": "test_run",
+    "token_inspect": "token",
+    "tool_call": "tool_call",
+    "sync_mutation": "sync",
+}
+"""The packet types that the platform witnesses, each with the kind of its receipt."""
+
+_SUCCESSES = ("done", "passed", "completed")
+_SUITE_ITSELF = "(the suite itself)"
+
+
+def facts_of(receipt: Receipt, said: Evidence) -> dict[str, Any]:
+    """The weaker of the two outcomes stands, so a packet sent while work was pending needs a later one."""
+    if receipt.outcome == Outcome.PENDING:
+        outcome = Outcome.PENDING
+    else:
+        outcome = said.outcome if receipt.outcome in _SUCCESSES else Outcome.FAILED
+    ai_mode = "MOCKED" if receipt.provenance.get("mockedCases") else receipt.provenance.get("aiMode")
+    facts: dict[str, Any] = {"outcome": outcome, "ai_mode": ai_mode}
+    if receipt.kind == "test_run":
+        facts |= _run(receipt, outcome)
+    return facts
+
+
+def _run(receipt: Receipt, outcome: Outcome) -> dict[str, Any]:
+    known = receipt.provenance
+    suites = [Suite(name=each["name"], id=each["componentId"], whole=each["whole"]) for each in known["suites"]]
+    cases = [
+        Case(suite=suite["name"], name=case["name"], status=case["status"])
+        for suite in ([] if outcome is Outcome.PENDING else known["suites"])
+        for case in suite["cases"]
+    ]
+    judged = outcome is not Outcome.PENDING and receipt.outcome in ("passed", "failed") and "total" in known
+    unjudged = outcome if outcome is Outcome.PENDING else receipt.outcome
+    counted = f"{known['passed']} of {known['total']} cases passed" if judged else unjudged
+    return {
+        "suites": suites,
+        "cases": cases,
+        "complete": judged and all(case.name != _SUITE_ITSELF for case in cases),
+        "summary": f"{some(suite.name for suite in suites)}: {counted}",
+        "nondeterministic": known.get("nondeterministic", False),
+    }
