@@ -1,6 +1,7 @@
 """The embedded platform's process: loopback only, one per state folder, gone when nobody needs it."""
 
 import asyncio
+import gc
 import logging
 import os
 import secrets
@@ -63,6 +64,9 @@ class EmbeddedServer(uvicorn.Server):
         assert sockets
         platform_id = self._prepare_store()
         interrupt_orphans(self._platform)
+        # Left alone, the collector walks every module again and again during a large answer.
+        gc.freeze()
+        gc.set_threshold(10_000)
         self._pool.start()
         await super().startup(sockets)
         asyncio.get_running_loop().add_signal_handler(LEAVE_IF_IDLE, self._leave_if_idle)
