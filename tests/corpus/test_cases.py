@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from support.backstage import follow, guest, mint
+from support.backstage import at_terminal, follow, guest, mint
 
 CASES = [
     {"caseKey": "a", "split": "dev", "tags": ["eu", "vat"], "input": {"note": "=1+1"}, "expected": {"total": 6.0}},
@@ -139,3 +139,18 @@ def test_a_test_reads_its_cases_artifacts(repo, language):
     assert (reads["name"], reads["error"]) == ("reads [b,c]", None)
     assert reads["metrics"] == {"size": len(BIG), "stated": len(BIG), "part": sum(BIG[1048570:1048580])}
     assert absent["error"].startswith("CORPUS_NOT_FOUND")
+
+
+def test_a_client_inherits_a_corpus_only_for_a_caller_who_may_read_it(repo):
+    repo.write("components/tests/new_Reading.py", READING["py"])
+    repo.land()
+    client = repo.ok("accounts", "create", "--name", "North", "--parent", repo.account_id)["accountId"]
+    assert repo.ok("test", "run", "--as-account", client, "--names", "reads")["passed"] == 1
+    theirs = guest(repo, mint(repo, client))("test", "run", "--account-id", client, "--names", "reads")
+    assert theirs.result["cases"][0]["error"].startswith("CORPUS_NOT_FOUND")
+
+
+def test_a_terminal_shows_the_progress_of_an_import(repo):
+    repo.write("data/x/big.bin", BIG[::-1])
+    code, screen = at_terminal(repo, "corpus", "import", "--manifest", "data/m.json")
+    assert (code, "3/3 cases read" in screen, "1024/2441 KiB sent" in screen) == (0, True, True)

@@ -55,7 +55,8 @@ class Manifest:
             raise _refusal(path, [Problem(message=f"expected 1 to {MOST_CASES} cases, not {len(reading.entries)}")])
         for done, entry in enumerate(reading.entries, 1):
             problems += self._add(entry)
-            show(done, len(reading.entries))
+            if self.files or done % 100 == 0:
+                show(done, len(reading.entries))
         if problems:
             raise _refusal(path, problems)
 

@@ -1,13 +1,14 @@
 """Feeds a Test's case with a corpus, and keeps what it measures."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
 from sqlalchemy import insert, select
 
-from remits_cli import Effect, Model
+from remits_cli import Effect, Model, RemitsError
 from remits_cli.fields import explain
 from remits_cli.text import some
 from remits_corpus.contract import CorpusQuery, Split, Tag
@@ -15,6 +16,7 @@ from remits_corpus.contract.measurements import Better, Measurement
 from remits_corpus.formats.entries import listed
 from remits_corpus.server import corpora
 from remits_corpus.server.tables import CaseRow, ResultRow, Revision, RunRow
+from remits_platform.server.access import authorize
 from remits_platform.server.database import Transaction
 from remits_platform.server.files import Shelf
 from remits_platform.server.offers import ContextCall
@@ -48,7 +50,7 @@ class CorpusExamples:
             raise SuiteCode.BAD_SUITE(explain(error.errors())) from None
         self._run, self._case_name, world = run, case_name, run.job.world
         with run.database.read() as db:
-            self._corpus = corpora.find(db, [run.account_id, run.job.task.account_id], world.data_mode, declared.corpus)
+            self._corpus = corpora.find(db, list(_readable(db, run)), world.data_mode, declared.corpus)
             chosen = corpora.matching(self._corpus, declared.split, declared.tags, retired_too=False)
             query = select(CaseRow.key, CaseRow.revision, CaseRow.input_hash, CaseRow.expected_hash)
             self._cases = {row.key: row for row in db.execute(query.where(*chosen).order_by(CaseRow.position))}
@@ -92,6 +94,14 @@ class CorpusExamples:
             input_hash=case.input_hash,
             expected_hash=case.expected_hash,
         )
+
+
+def _readable(db: Transaction, run: Run) -> Iterator[int]:
+    """A corpus is inherited like the Test that names it, but it is data, so only where the caller may read it."""
+    for level in run.resolver.pin.levels:
+        with suppress(RemitsError):
+            authorize(db, run.job.principal, Effect.READ, level.account_id, run.job.world.data_mode)
+            yield level.account_id
 
 
 class ArtifactCall(Model):
