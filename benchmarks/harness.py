@@ -43,3 +43,11 @@ def command(user: Cli, *argv: object) -> Work:
 def new_account(user: Cli, name: str) -> Cli:
     user.ok("init", name, "--empty")
     return user.at(Path(name))
+
+
+def gh_api(user: Cli) -> Work:
+    """GitHub's CLI, asking the user's platform who they are."""
+    url, key = user.ok("platform", "status")["baseUrl"], (user.state / "platform/owner-key").read_text()
+    line = ["gh", "api", f"{url}/cli/whoami", "--header", f"Authorization: Bearer {key}"]
+    env = {**user.env, "GH_TOKEN": "unused", "GH_NO_UPDATE_NOTIFIER": "1"}
+    return lambda: subprocess.run(line, env=env, check=True, capture_output=True)

@@ -32,8 +32,10 @@ def commands() -> Iterator[str]:
     for each in entries:
         yield f"\n## {each['name']}\n"
         usage = " ".join(["remits-cli", each["name"], *each["usage"]])
-        yield f"`{usage}` (plugin {each['plugin']}; effect: {each['effect']})\n"
+        effect = each["effect"] + (", on this machine" if each["local"] else "")
+        yield f"`{usage}` (plugin {each['plugin']}; effect: {effect})\n"
         yield f"{each['description']}\n"
+        yield "\n".join(["```sh", *each["examples"], "```\n"])
         if each["options"]:
             yield from (row("Option", "Meaning"), row("---", "---"))
             yield from (*(row(f"`{spelling}`", meaning) for spelling, meaning in each["options"]), "")

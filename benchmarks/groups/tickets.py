@@ -1,7 +1,6 @@
 """From a new ticket to its agent's process, against one `gh api` call; and the queue as it grows tenfold."""
 
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -10,7 +9,7 @@ from datetime import datetime
 
 from sqlalchemy import insert
 
-from benchmarks.harness import against, medians, new_account
+from benchmarks.harness import against, gh_api, medians, new_account
 from remits_kit.driver import Cli
 from remits_platform.server.database import Database
 from remits_tickets.server.tables import Ticket
@@ -40,8 +39,7 @@ def measure(user: Cli) -> Iterator[str]:
 def _dispatch(user: Cli) -> Iterator[str]:
     user.ok("init", "acme")
     repo, started, ours, theirs = user.at("acme"), user.at(user.env["STARTED"]).cwd, [], []
-    url, key = user.ok("platform", "status")["baseUrl"], (user.state / "platform/owner-key").read_text()
-    peer = ["gh", "api", f"{url}/cli/whoami", "--header", f"Authorization: Bearer {key}"]
+    peer = gh_api(user)
     repo.ok("start", "--port", 0)
     try:
         for _ in range(ROUNDS):
@@ -50,12 +48,7 @@ def _dispatch(user: Cli) -> Iterator[str]:
             ):
                 time.sleep(0.1)
             began = time.time()
-            subprocess.run(
-                peer,
-                env={**user.env, "GH_TOKEN": "unused", "GH_NO_UPDATE_NOTIFIER": "1"},
-                check=True,
-                capture_output=True,
-            )
+            peer()
             theirs.append(time.time() - began)
             created = repo.ok("ticket", "create", "--subject", "Timed", "--type", "task")
             while not (mark := started / str(created["ticketId"])).exists():

@@ -24,6 +24,14 @@ if TYPE_CHECKING:
     from remits_cli.plugins.hooks import Panel as Panel
     from remits_cli.plugins.hooks import SignIn as SignIn
     from remits_cli.plugins.hooks import hookimpl as hookimpl
+    from remits_cli.sdk import BadInputError as BadInputError
+    from remits_cli.sdk import Client as Client
+    from remits_cli.sdk import CommandError as CommandError
+    from remits_cli.sdk import FailedError as FailedError
+    from remits_cli.sdk import NotAllowedError as NotAllowedError
+    from remits_cli.sdk import RefusedError as RefusedError
+    from remits_cli.sdk import StillRunningError as StillRunningError
+    from remits_cli.sdk import UnavailableError as UnavailableError
     from remits_cli.streams import Streams as Streams
     from remits_cli.wire import Endpoint as Endpoint
     from remits_cli.wire import Model as Model
@@ -41,6 +49,8 @@ _HOMES = {
     "health": "Finding Health",
     "invocation": "invoke",
     "plugins.hooks": "Adapter Command DefaultHost Guard HealthCheck Observer Options Panel SignIn hookimpl",
+    "sdk": "Client CommandError "
+    "BadInputError FailedError NotAllowedError RefusedError StillRunningError UnavailableError",
     "streams": "Streams",
     "wire": "Endpoint Model",
     "world": "DataMode World",

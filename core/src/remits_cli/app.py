@@ -14,7 +14,7 @@ from remits_cli.definition import Traits
 from remits_cli.envelope import Envelope
 from remits_cli.errors import NextAction
 from remits_cli.invocation import Invocation, invoke
-from remits_cli.layers import CONFIG, WORLD_VARIABLES, read_layers
+from remits_cli.layers import CONFIG, PROD_CEILING, WORLD_VARIABLES, read_layers
 from remits_cli.progress import Progress
 from remits_cli.sessions import Sessions
 from remits_cli.state import StateFolder, actor_folder
@@ -85,6 +85,13 @@ class App:
     def world(self) -> World:
         """The claim, with what the platform has added so far."""
         return self._completed or self.claim
+
+    @property
+    def prod_ceiling(self) -> str | None:
+        """`none`, `read` or `write`: the most that this process may do in prod, whatever its token allows."""
+        if (ceiling := self.env.get(PROD_CEILING)) not in (None, "none", "read", "write"):
+            raise Code.USAGE(f"{PROD_CEILING} must be none, read or write.")
+        return ceiling
 
     def complete_world(self, facts: Mapping[str, Any]) -> None:
         self._completed = self.world.completed(facts)

@@ -26,7 +26,10 @@ def choose_adapter(app: App, capability: str, flag: str | None = None) -> Choice
 
     def configured(config: Mapping[str, Any]) -> object:
         adapters = config.get("adapters")
-        return adapters.get(capability) if isinstance(adapters, dict) else None
+        # `agent` has a key of its own, which the npm CLI reads too.
+        return (adapters.get(capability) if isinstance(adapters, dict) else None) or (
+            capability == "agent" and config.get("agent")
+        )
 
     wishes = {
         Source.FLAG: flag,

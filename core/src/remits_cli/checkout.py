@@ -3,11 +3,12 @@
 import hashlib
 import json
 import os
+import time
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 from remits_cli.codes import Code
 from remits_cli.git import Git
@@ -16,6 +17,9 @@ from remits_cli.state import FOLDER_NAME, CheckoutState, StateFolder
 ACCOUNT_INFO = "account-info.json"
 REPOSITORY_INDEX = "account-repos.json"
 WRITER = "remits-cli-core"
+
+T = TypeVar("T")
+_answers: dict[tuple[Path, str], tuple[object, object]] = {}
 
 
 def account_id_in(info: object) -> int | None:
@@ -47,7 +51,7 @@ class Checkout:
     @cached_property
     def branch(self) -> str | None:
         """None on a detached HEAD, and outside git."""
-        ref = self.git.optional("symbolic-ref", "--quiet", "HEAD") if self.git_root else None
+        ref = self._remembered("HEAD", lambda: self.git.optional("symbolic-ref", "--quiet", "HEAD"))
         return ref and ref.removeprefix("refs/heads/")
 
     @cached_property
@@ -84,4 +88,22 @@ class Checkout:
 
     @cached_property
     def _tracked_state(self) -> list[str]:
-        return self.git.records("ls-files", "-z", "--", f":(icase){FOLDER_NAME}") if self.git_root else []
+        return (
+            self._remembered("index", lambda: self.git.records("ls-files", "-z", "--", f":(icase){FOLDER_NAME}")) or []
+        )
+
+    def _remembered(self, file: str, ask: Callable[[], T]) -> T | None:
+        """git's answer, kept by this process for as long as the file of `.git` that it rests on is unchanged."""
+        if self.git_root is None:
+            return None
+        try:
+            facts = os.stat(self.git_root / ".git" / file)
+        except OSError:
+            return ask()
+        # With reftable, HEAD is a dummy. And within one tick of the clock, a file can change and look the same.
+        if (self.git_root / ".git/reftable").exists() or time.time() - facts.st_ctime < 0.05:
+            return ask()
+        stamp, known = (facts.st_ino, facts.st_size, facts.st_ctime_ns), _answers.get((self.root, file))
+        if known is None or known[0] != stamp:
+            known = _answers[self.root, file] = stamp, ask()
+        return cast(T, known[1])

@@ -90,10 +90,11 @@ class PlatformClient:
         )
 
     def headers(self, token: str | None = None) -> dict[str, str]:
+        ceiling = f"~{self._app.prod_ceiling}" if token is None and self._app.prod_ceiling else ""
         if token is None:
             token = self._token = self._token or token_for(self._app)
         self._app.redactor.learn(token)
-        return {"Authorization": f"Bearer {token}", TRACE_HEADER: self.trace_id}
+        return {"Authorization": f"Bearer {token}{ceiling}", TRACE_HEADER: self.trace_id}
 
     def claim(self) -> dict[str, Any]:
         """The world as query parameters, for the platform to check and complete."""

@@ -7,6 +7,8 @@ class Code(ErrorCode):
     USAGE = Exit.BAD_INPUT, "The command line does not parse, or a value is not allowed."
     UNKNOWN_COMMAND = Exit.BAD_INPUT, "No installed plugin has this command."
     PLUGIN_NOT_INSTALLED = Exit.BAD_INPUT, "The command, the platform or a server half needs a plugin that is absent."
+    PLUGIN_DISABLED = Exit.BAD_INPUT, "The plugin that owns the command is disabled."
+    PROD_NOT_ALLOWED = Exit.REFUSED, "`REMITS_ALLOW_PROD`, or `mcp serve --allow-prod`, keeps this process from prod."
     PLUGIN_BROKEN = Exit.FAILED, "The plugin that owns the command could not be loaded."
     COMMAND_CLASH = Exit.BAD_INPUT, "Two third-party plugins claim the command."
     GUARD_FAILED = Exit.REFUSED, "A plugin that guards this write crashed, so the write did not happen."

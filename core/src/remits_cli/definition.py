@@ -29,6 +29,8 @@ class Traits(NamedTuple):
     inherits_account: bool = True
     forwards: bool = False
     discover: "Callable[[App], Effect] | None" = None
+    attended: bool = False
+    examples: tuple[str, ...] = ()
 
     @property
     def text_options(self) -> list[str]:
@@ -72,6 +74,8 @@ def command(
     inherits_account: bool = True,
     forwards: bool = False,
     discover: "Callable[[App], Effect] | None" = None,
+    attended: bool = False,
+    examples: Iterable[str] = (),
 ) -> Callable[[Callable[..., object]], Definition]:
     """Make a command of a function that takes the app and its click options, and returns a result.
 
@@ -84,11 +88,24 @@ def command(
     follows: it waits for something and calls `app.emit`, so it takes `--ndjson`.
     prod_by_flag_only: a remembered prod mode does not apply to it.
     inherits_account: False if it is about the whole platform, not the account of the checkout or session.
+    attended: it runs until it is stopped, or changes this machine's setup, so it is not offered to agents as a tool.
+    examples: what may follow its name, for its help. Without any, its required options make one.
     forwards: it stands for another command, whose options it takes too, and returns `app.forward(...)`.
     """
     flags = (*(() if local else PLATFORM_FLAGS), *world)
     traits = Traits(
-        effect, narrow, render, local, flags, follows, prod_by_flag_only, inherits_account, forwards, discover
+        effect,
+        narrow,
+        render,
+        local,
+        flags,
+        follows,
+        prod_by_flag_only,
+        inherits_account,
+        forwards,
+        discover,
+        attended,
+        tuple(examples),
     )
 
     def define(function: Callable[..., object]) -> Definition:

@@ -65,12 +65,27 @@ class Execution:
                 app.checkout.register(app.home)
         if traits.discover:
             app.effect = traits.discover(app)
+        self._keep_from_prod()
         self._guard()
         self._show_banner()
         self._started = True
         own = {str(param.name): context.params[str(param.name)] for param in definition.params if param.expose_value}
         with context:
             return definition.callback(**own)
+
+    def _keep_from_prod(self) -> None:
+        """The platform holds requests to the same ceiling. This also stops what a command does before its first."""
+        app, allowed = self._app, self._app.prod_ceiling
+        if allowed in (None, "write") or (app.traits.local and app.effect is not Effect.PROD_WRITE):
+            return
+        if app.effect is Effect.PROD_WRITE or (
+            app.claim.data_mode is DataMode.PROD and (app.effect.writes or allowed == "none")
+        ):
+            need = "write" if app.effect.writes else "read"
+            raise Code.PROD_NOT_ALLOWED(
+                f"`{app.command}` would {need} prod, which this session may not.",
+                fix=f"A person can run it in a terminal, or start the MCP server with --allow-prod {need}.",
+            )
 
     def _guard(self) -> None:
         app = self._app

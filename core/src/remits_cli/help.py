@@ -24,6 +24,10 @@ def help_lines(plugins: PluginIndex, entry: Entry, width: int) -> Iterator[str]:
     yield from _section(
         "Options", [*entry["options"], *entry["sharedOptions"], *version, ("--help", "Show this page.")], width
     )
+    if entry["examples"]:
+        yield from ("", "Examples:")
+    for example in entry["examples"]:
+        yield from textwrap.wrap(example, width, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)
 
 
 def _section(title: str, rows: Sequence[Sequence[str]], width: int) -> Iterator[str]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from remits_cli import __version__
+from remits_cli import __version__, completion
 from remits_cli.codes import Code
 from remits_cli.envelope import PROGRAM, Envelope
 from remits_cli.errors import RemitsError
@@ -14,7 +14,7 @@ from remits_cli.output import Format, Output
 from remits_cli.plugins.index import PluginIndex
 from remits_cli.redaction import Redactor
 from remits_cli.state import StateFolder, home_folder
-from remits_cli.streams import Streams, width
+from remits_cli.streams import Streams, width, write_lines
 
 
 class Invocation:
@@ -77,6 +77,10 @@ def _answer(invocation: Invocation) -> Envelope:
     """Help and the version come from the index alone. Anything else loads the machinery that runs commands."""
     if invocation.argv[:1] == ["--version"]:
         return invocation.finish(Envelope(PROGRAM, {"version": __version__}), [f"{PROGRAM} {__version__}"])
+    if invocation.argv[:1] == [completion.WORD]:
+        offers = completion.completions(invocation.plugins, invocation.argv[1:])
+        write_lines(invocation.streams.stdout, offers)
+        return Envelope(PROGRAM, offers)
     entry, args = invocation.plugins.route(invocation.argv)
     flags = args[: args.index("--")] if "--" in args else args
     misspelt = bool(args) and not args[0].startswith("-") and not entry["takesArguments"]

@@ -9,6 +9,7 @@ from remits_cli.checkout import Checkout
 from remits_cli.world import Layer, Source
 
 CONFIG = "config.json"
+PROD_CEILING = "REMITS_ALLOW_PROD"
 
 WORLD_VARIABLES = {
     "host": "REMITS_BASE_URL",

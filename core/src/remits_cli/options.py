@@ -40,3 +40,4 @@ VERBOSE = click.Option(["--verbose"], is_flag=True, help="Show every row and det
 JSON = click.Option(["--json"], is_flag=True, help="Print one JSON document.")
 JQ = click.Option(["--jq"], metavar="EXPR", help="Filter the JSON document.")
 NDJSON = click.Option(["--ndjson"], is_flag=True, help="Print events as they happen, one JSON object a line.")
+FORMATS = (VERBOSE, JSON, JQ, NDJSON)

@@ -26,6 +26,7 @@ def log_exchange(app: App, request: httpx.Request, outcome: httpx.Response | Exc
         return
     entry: dict[str, Any] = {
         "at": datetime.now(UTC).isoformat(timespec="milliseconds"),
+        "command": app.command,
         "traceId": request.headers.get(TRACE_HEADER),
         "method": request.method,
         "url": str(request.url),
@@ -39,10 +40,10 @@ def log_exchange(app: App, request: httpx.Request, outcome: httpx.Response | Exc
         entry |= {"status": outcome.status_code, "response": _body(outcome.content)}
     # The request has happened whether or not it can be logged.
     with suppress(RemitsError):
-        app.checkout.state.append(_current_log(app.checkout.state), json.dumps(app.redactor.data(entry)))
+        app.checkout.state.append(current_log(app.checkout.state), json.dumps(app.redactor.data(entry)))
 
 
-def _current_log(state: StateFolder) -> str:
+def current_log(state: StateFolder) -> str:
     name = state.read_text(POINTER)
     if name is None:
         state.write_text(POINTER, name := DEFAULT_NAME)

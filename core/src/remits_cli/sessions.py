@@ -7,6 +7,7 @@ from remits_cli.state import StateFolder
 
 FILE = "sessions.json"
 PROTOCOL = "remits-cli/1"
+IN_FILE = "file"
 
 
 class Session(NamedTuple):
@@ -20,6 +21,8 @@ class Session(NamedTuple):
     expires_at: str | None = None
     ours: bool = True
     """False for an entry of another program, whose host never declared our protocol. It is never used."""
+    store: str = IN_FILE
+    """The adapter that has the token, where the file does not."""
 
     @property
     def key(self) -> str:
@@ -36,6 +39,7 @@ class Session(NamedTuple):
             "accountId": self.account_id,
             "dataMode": self.data_mode,
             "token": self.token,
+            "tokenStore": self.store,
             "user": {"email": self.email},
             "descendants": self.descendants,
             "expiresAt": self.expires_at,
@@ -56,6 +60,7 @@ class Session(NamedTuple):
             descendants=tuple(below) if isinstance(below, list) else (),
             expires_at=entry.get("expiresAt"),
             ours=entry.get("protocol") == PROTOCOL,
+            store=str(entry.get("tokenStore") or IN_FILE),
         )
 
 

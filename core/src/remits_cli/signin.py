@@ -6,6 +6,7 @@ from remits_cli.contract import GRANT
 from remits_cli.errors import NextAction, RemitsError
 from remits_cli.hosts import chosen_host, locate
 from remits_cli.sessions import Session, best_session
+from remits_cli.token_store import keep, token_of
 from remits_cli.world import NAMED_BY_USER
 
 
@@ -32,7 +33,8 @@ def token_for(app: App, rejected: str | None = None) -> str:
     def stored() -> str | None:
         session, account = current_session(app), app.claim.repo_account_id
         fits = session and (session.account_id is None or (account is not None and session.covers(account)))
-        return session.token if session and fits and session.token != rejected else None
+        token = token_of(app, session) if session and fits else None
+        return token if token != rejected else None
 
     if token := stored():
         return token
@@ -44,8 +46,8 @@ def token_for(app: App, rejected: str | None = None) -> str:
             if app.claim.repo_account_id is not None:
                 establish(app, token)
             return token
-    if (session := current_session(app)) and session.token != rejected:
-        return session.token
+    if (session := current_session(app)) and (token := token_of(app, session)) and token != rejected:
+        return token
     locate(app)  # Where there is no platform at all, that is the thing to say.
     raise not_signed_in(app)
 
@@ -58,7 +60,7 @@ def obtain_token(app: App, *, attended: bool) -> str | None:
     return None
 
 
-def establish(app: App, token: str) -> Session:
+def establish(app: App, token: str) -> None:
     """Store a session, once the host has declared our protocol and accepted the token."""
     base_url = app.client.require_protocol()
     grant = app.client.call(GRANT, None, token=token)
@@ -72,8 +74,7 @@ def establish(app: App, token: str) -> Session:
         descendants=tuple(grant.descendants),
         expires_at=grant.expires_at,
     )
-    app.sessions.save(session)
-    return session
+    keep(app, session)
 
 
 def not_signed_in(app: App) -> RemitsError:

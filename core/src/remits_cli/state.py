@@ -8,6 +8,7 @@ import time
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -141,16 +142,15 @@ class CheckoutState(StateFolder):
 
     def __init__(self, root: Path, warn: Callable[[str], None], tracked: Callable[[], Collection[str]]) -> None:
         super().__init__(root, warn)
-        self._tracked = tracked
+        self._checkout, self._tracked = str(root.parent), tracked
 
     def owns(self, name: str) -> bool:
-        steps = (Path(name), *Path(name).parents)
-        if any((self.root / step).is_symlink() for step in steps):
+        steps = list(accumulate(f"{FOLDER_NAME}/{name}".split("/"), "{}/{}".format))
+        if any(os.path.islink(f"{self._checkout}/{step}") for step in steps):
             return False
-        if not (self.root / name).exists():
+        if not os.path.exists(f"{self.root}/{name}"):
             return True
-        tracked = {path.casefold() for path in self._tracked()}
-        return not any((FOLDER_NAME / step).as_posix().casefold() in tracked for step in steps)
+        return {path.casefold() for path in self._tracked()}.isdisjoint(step.casefold() for step in steps)
 
     def prepare(self, name: str) -> Path:
         path = super().prepare(name)

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from remits_cli.plugins.hooks import Command, HealthCheck, hookimpl
+from remits_cli.plugins.hooks import Adapter, Command, HealthCheck, hookimpl
 
 _COMMANDS = "remits_cli.builtin.commands"
 
@@ -27,3 +27,9 @@ def remits_health_checks() -> Iterator[HealthCheck]:
     yield HealthCheck("git", f"{checks}:git", in_status=False)
     yield HealthCheck("state", f"{checks}:state", in_status=False)
     yield HealthCheck("connection", f"{checks}:connection", in_status=False)
+
+
+@hookimpl
+def remits_adapters() -> Iterator[Adapter]:
+    # `sessions.json` has the token beside the rest, so this adapter is only ever asked for its name.
+    yield Adapter("token-store", "file", "remits_cli.sessions:Sessions", default=True)

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from importlib.util import find_spec
@@ -18,7 +18,7 @@ from importlib_metadata import EntryPoint, entry_points
 
 from remits_cli.crashes import describe
 from remits_cli.definition import traits_of
-from remits_cli.effects import Effect
+from remits_cli.examples import examples_of
 from remits_cli.plugins.catalog import is_first_party
 from remits_cli.plugins.hooks import API_VERSION, Command, Hooks
 from remits_cli.plugins.index import Entry, Plugin, PluginIndex, ServerHalf, load_target, stamps
@@ -32,7 +32,8 @@ DECLARATIONS = {
 
 
 class Discovery:
-    def __init__(self) -> None:
+    def __init__(self, disabled: Collection[str]) -> None:
+        self._disabled = disabled
         self.plugins: dict[str, Plugin] = {}
         self.commands: dict[str, Entry] = {}
         self.extensions: dict[str, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
@@ -59,8 +60,16 @@ class Discovery:
     def _ask(self, point: EntryPoint) -> None:
         """Take all of a plugin's declarations, or none if any hook misbehaves."""
         assert point.dist is not None
-        plugin = Plugin(name=point.name, distribution=_dist(point), version=point.dist.version, problems=[])
+        plugin = Plugin(
+            name=point.name,
+            distribution=_dist(point),
+            version=point.dist.version,
+            disabled=point.name in self._disabled,
+            problems=[],
+        )
         self.plugins[f"{_dist(point)}:{point.name}"] = plugin
+        if plugin["disabled"]:
+            return
         with _blamed_on(plugin):
             module = point.load()
             if (wanted := getattr(module, "REMITS_API", API_VERSION)) != API_VERSION:
@@ -100,6 +109,11 @@ class Discovery:
             runs=False,
             takesArguments=False,
             effect="",
+            local=False,
+            attended=False,
+            discovers=False,
+            examples=[],
+            repeatable=[],
             summary=declaration.summary,
             description=declaration.summary,
             usage=[],
@@ -118,7 +132,10 @@ class Discovery:
         if not isinstance(definition, click.Group) or definition.invoke_without_command:
             own = [*definition.params, *added_options(self._index, base["name"], lambda _: None)]
             entry["runs"] = True
-            entry["effect"] = "local" if traits.local and traits.effect is not Effect.PROD_WRITE else traits.effect
+            entry["effect"], entry["local"], entry["attended"] = traits.effect, traits.local, traits.attended
+            entry["discovers"] = traits.discover is not None
+            entry["examples"] = examples_of(base["name"], definition)
+            entry["repeatable"] = [flag for param in own if param.multiple for flag in param.opts]
             entry["takesArguments"] = any(isinstance(param, click.Argument) for param in own)
             entry["usage"] = definition.collect_usage_pieces(context)
             entry["options"] = [row for param in own if (row := param.get_help_record(context))]
@@ -170,4 +187,4 @@ def _server_half(point: EntryPoint) -> ServerHalf:
 if __name__ == "__main__":
     with os.fdopen(os.dup(1), "w") as answer:
         os.dup2(2, 1)
-        json.dump(Discovery().run(), answer)
+        json.dump(Discovery(sys.argv[1:]).run(), answer)

@@ -3,17 +3,23 @@
 import json
 import os
 import sys
+import time
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from importlib import import_module
-from typing import Any, NamedTuple, Self, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from remits_cli.codes import Code
 from remits_cli.errors import RemitsError
 from remits_cli.state import StateFolder
 
+DISABLED = "disabledPlugins"
+TRUSTED_SECONDS = 1.0
+"""A program that calls many commands looks for changes to the install this often."""
+
+_recent: dict[object, tuple[float, "PluginIndex"]] = {}
 _LEADING_FLAGS = {"--json": 0, "--ndjson": 0, "--jq": 1, "--base-url": 1, "--account-id": 1, "--data-mode": 1}
 
 
@@ -30,6 +36,12 @@ class Entry(TypedDict):
     runs: bool
     takesArguments: bool
     effect: str
+    local: bool
+    attended: bool
+    discovers: bool
+    """Its effect depends on what it is asked to call."""
+    examples: list[str]
+    repeatable: list[str]
     summary: str
     description: str
     usage: list[str]
@@ -42,6 +54,7 @@ class Plugin(TypedDict):
     name: str
     distribution: str
     version: str
+    disabled: bool
     problems: list[str]
 
 
@@ -73,15 +86,27 @@ class PluginIndex:
         self._extensions: dict[str, list[tuple[str, dict[str, Any]]]] = data["extensions"]
 
     @classmethod
-    def load(cls, home: StateFolder, *, rebuild: bool = False) -> Self:
+    def load(cls, home: StateFolder, *, rebuild: bool = False) -> "PluginIndex":
         """The stored index, rebuilt first if the install or a plugin's code has changed."""
-        installed = _installed()
-        name = f"cache/plugins-{zlib.crc32(json.dumps([sys.prefix, *installed]).encode()):08x}.json"
+        checked_at, index = _recent.get(home.root, (0.0, None))
+        if index and not rebuild and time.monotonic() - checked_at < TRUSTED_SECONDS:
+            return index
+        index = cls._read(home, rebuild=rebuild)
+        _recent.clear()
+        _recent[home.root] = time.monotonic(), index
+        return index
+
+    @classmethod
+    def _read(cls, home: StateFolder, *, rebuild: bool) -> "PluginIndex":
+        installed, disabled = _installed(), []
+        with suppress(RemitsError, TypeError):
+            disabled = sorted(map(str, home.read("config.json").get(DISABLED, ())))
+        name = f"cache/plugins-{zlib.crc32(json.dumps([sys.prefix, *installed, disabled]).encode()):08x}.json"
         with suppress(RemitsError, ValueError, KeyError, TypeError):
             data = json.loads(home.read_text(name) or "")
             if not rebuild and data["installed"] == installed and data["files"] == stamps(data["files"]):
                 return cls(data)
-        data = _discover() | {"installed": installed}
+        data = _discover(disabled) | {"installed": installed}
         with suppress(RemitsError):
             home.write_text(name, json.dumps(data))
         return cls(data)
@@ -134,12 +159,12 @@ def _installed() -> dict[str, list[int]]:
     return installed
 
 
-def _discover() -> dict[str, Any]:
+def _discover(disabled: list[str]) -> dict[str, Any]:
     """Import the plugins in another process, where they can print or be slow without touching this one."""
     import subprocess
 
     env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    argv = [sys.executable, "-P", "-m", "remits_cli.plugins.discovery"]
+    argv = [sys.executable, "-P", "-m", "remits_cli.plugins.discovery", *disabled]
     done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     if done.returncode or not done.stdout:
         last_words = "".join(done.stderr.decode(errors="replace").splitlines()[-1:])

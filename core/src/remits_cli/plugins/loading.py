@@ -58,6 +58,9 @@ def _unknown(plugins: PluginIndex, parent: str, word: str | None) -> RemitsError
         return Code.USAGE(f"`{parent}` needs one of its commands: {', '.join(words)}.")
     owner = None if parent else owner_of(word)
     for plugin in plugins.plugins:
+        if plugin["disabled"] and plugin["name"] == (owner or word):
+            enable = NextAction.of("Enable it", "plugins", "enable", plugin["name"])
+            return Code.PLUGIN_DISABLED(f"Plugin {plugin['name']} is disabled.", enable)
         if plugin["problems"] and plugin["name"] == (owner or word):
             return Code.PLUGIN_BROKEN(f"Plugin {plugin['name']} is broken: {plugin['problems'][0]}", _SEE_PLUGINS)
     if owner:

@@ -15,8 +15,6 @@ from remits_agents.codes import AgentCode
 from remits_agents.contract import Mode
 from remits_cli import App
 from remits_cli.capabilities import choose_adapter
-from remits_cli.layers import CONFIG
-from remits_cli.world import Source
 
 _READING = ("remits-cli", "git status", "git diff", "git log", "git show")
 _ALLOWED = {Mode.INVESTIGATE: _READING, Mode.EDIT: (*_READING, "git add", "git commit", "git mv", "git rm")}
@@ -80,10 +78,8 @@ def gemini(turn: Turn) -> CommandLine:
 
 
 def choose_launcher(app: App, flag: str | None = None) -> tuple[str, Launcher]:
-    """`config set --agent` is the user's choice where nothing nearer makes one. The program must be installed."""
+    """Its program must be installed."""
     choice = choose_adapter(app, "agent", flag)
-    if choice.source is Source.DEFAULT:
-        choice = choose_adapter(app, "agent", app.home.read(CONFIG).get("agent"))
     launcher: Launcher = choice.adapter.load()
     program = launcher(Turn(Mode.EDIT, None, app.home.root)).argv[0]
     if not shutil.which(program, path=app.env.get("PATH")):

@@ -1,1 +1,1 @@
-"""For plugin authors: the pytest fixtures that remits-cli is itself tested with."""
+"""For plugin authors and power users: scaffolding, installing, introspection, and the pytest fixtures."""

@@ -8,12 +8,13 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from importlib.util import find_spec
 
 from remits_cli import App
 from remits_cli.daemon import Record
 from remits_cli.plugins.catalog import not_installed
-from remits_cli.plugins.index import stamps
+from remits_cli.plugins.index import PluginIndex, stamps
 
 OWNER_KEY = "platform/owner-key"
 KEEP_ALIVE = "platform/keep-alive"
@@ -41,18 +42,19 @@ def ensure_running(app: App) -> Record:
     if not can_serve():
         raise not_installed("platform", "Starting a platform, with the [server] extra,")
     env = {name: value for name, value in app.env.items() if _PASSED_ON.fullmatch(name)}
-    build = json.dumps(installed_build(app))
+    build = json.dumps(installed_build(app.plugins))
     return app.embedded.start([sys.executable, "-P", "-m", "remits_platform.server", str(app.home.root), build], env)
 
 
-def installed_build(app: App) -> Build:
+@lru_cache(maxsize=1)
+def installed_build(plugins: PluginIndex) -> Build:
     def newest_file(folder: str) -> int:
         files = (f"{root}/{name}" for root, _, names in os.walk(folder) for name in names if name.endswith(".py"))
         return max(stamps(files).values(), default=0)
 
     return {
         name: [*map(int, re.findall(r"\d+", half["version"])[:3]), newest_file(half["folder"])]
-        for name, half in app.plugins.server_halves.items()
+        for name, half in plugins.server_halves.items()
     }
 
 
@@ -63,7 +65,7 @@ def supersedes(ours: Build, running: Build) -> bool:
 
 def _gave_way(app: App, record: Record) -> bool:
     """Ask an outdated platform to leave. A busy one stays, and the next command asks again."""
-    if not (supersedes(installed_build(app), record["build"]) and can_serve()):
+    if not (supersedes(installed_build(app.plugins), record["build"]) and can_serve()):
         return False
     with suppress(ProcessLookupError):
         os.kill(record["pid"], LEAVE_IF_IDLE)

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from remits_cli import Command, Guard, Observer, Options, hookimpl
+from remits_cli import Command, Guard, Observer, Options, Panel, hookimpl
 from remits_verify.producers import PRODUCERS
 
 
@@ -25,3 +25,9 @@ def remits_guards() -> Iterator[Guard]:
 @hookimpl
 def remits_observers() -> Iterator[Observer]:
     yield Observer("remits_verify.collecting:collect")
+
+
+@hookimpl
+def remits_panels() -> Iterator[Panel]:
+    columns = {"Summary": "summary", "State": "status", "Verdict": "verdict", "Last evidence": "lastPacketAt"}
+    yield Panel("Verifications", ("verify", "list", "--max", "8"), "envelopes", columns)

@@ -47,7 +47,7 @@ def config(app: App) -> Config:
     return _read(app)
 
 
-@command("set", local=True, render=render_config)
+@command("set", local=True, render=render_config, attended=True, examples=["--agent codex", "--json-shape flat"])
 @click.option("--agent", type=click.Choice(["claude", "codex", "gemini"], False), help="The coding agent you prefer.")
 @click.option(
     "--json-shape", type=click.Choice(["envelope", "flat"], False), help="`flat` lifts the result to the top."

@@ -13,6 +13,7 @@ class PluginView(Model):
     distribution: str
     version: str
     commands: list[str]
+    disabled: bool
     problems: list[str]
 
 
@@ -22,7 +23,10 @@ class PluginList(Model):
 
 
 def render(found: PluginList) -> Iterator[str]:
-    rows = table((plugin.name, plugin.version, ", ".join(plugin.commands) or None) for plugin in found.plugins)
+    rows = table(
+        (plugin.name, plugin.version, "(disabled)" if plugin.disabled else ", ".join(plugin.commands) or None)
+        for plugin in found.plugins
+    )
     for plugin, row in zip(found.plugins, rows, strict=True):
         yield row
         yield from (f"  problem: {problem}" for problem in plugin.problems)

@@ -1,7 +1,10 @@
 from collections.abc import Iterator
 from typing import Self
 
+import click
+
 from remits_cli.app import App
+from remits_cli.capabilities import choose_adapter
 from remits_cli.codes import Code
 from remits_cli.contract import WHOAMI
 from remits_cli.definition import Definition, command
@@ -10,8 +13,10 @@ from remits_cli.errors import NextAction
 from remits_cli.options import PLATFORM_FLAGS
 from remits_cli.preferences import Scope, remember, widen
 from remits_cli.sessions import Session
-from remits_cli.signin import environment_token, establish, not_signed_in, obtain_token
+from remits_cli.signin import current_session, environment_token, establish, not_signed_in, obtain_token
 from remits_cli.text import count, table
+from remits_cli.token_store import CAPABILITY as TOKEN_STORE
+from remits_cli.token_store import forget
 from remits_cli.wire import Model
 from remits_cli.world import EMBEDDED, Source
 
@@ -26,6 +31,7 @@ class SessionView(Model):
     email: str | None
     expires_at: str | None
     supported: bool
+    store: str
 
     @classmethod
     def of(cls, session: Session) -> Self:
@@ -67,19 +73,25 @@ def render_removal(removed: SessionList) -> Iterator[str]:
     yield from (f"Removed {heading}", *rows)
 
 
-@command(effect=Effect.READ, render=render_auth)
+@command(effect=Effect.READ, render=render_auth, attended=True, examples=["", "--base-url https://remits.example.com"])
 @widen
-def auth(app: App, everywhere: bool) -> SignedIn:
+@click.option(
+    "--token-store", metavar="NAME", help="Where to keep the token: `file`, or `keyring` with the kit plugin."
+)
+def auth(app: App, everywhere: bool, token_store: str | None) -> SignedIn:
     """Sign in, and remember the host for this checkout.
 
     The embedded platform signs its owner in by itself. For any other host, set REMITS_TOKEN.
     """
+    choose_adapter(app, TOKEN_STORE, token_store)
     app.client.require_protocol()
     token = environment_token(app) or obtain_token(app, attended=True)
     if token is None:
         raise not_signed_in(app)
     app.client.call(WHOAMI, None, token=token)
-    session, scope = establish(app, token), None
+    establish(app, token)
+    session, scope = current_session(app), None
+    assert session
     if app.checkout or everywhere:
         platform_id = app.embedded.last_seen().get("id") if session.host == EMBEDDED else None
         scope = remember(app, everywhere=everywhere, baseUrl=session.host, platformId=platform_id)
@@ -101,7 +113,7 @@ def _listing(name: str) -> Definition:
     return list_sessions
 
 
-@command(local=True, world=PLATFORM_FLAGS, render=render_removal)
+@command(local=True, world=PLATFORM_FLAGS, render=render_removal, attended=True, examples=["--account-id 900001"])
 def remove(app: App) -> SessionList:
     """Forget an account's sessions. --base-url and --data-mode narrow it."""
     account, see_them = app.claim.repo_account_id, NextAction.of("See the sessions", "sessions", "list")
@@ -110,6 +122,8 @@ def remove(app: App) -> SessionList:
     removed = app.sessions.remove(lambda session: session.account_id == account and _matches_flags(app, session))
     if not removed:
         raise Code.SESSION_NOT_FOUND(f"No session of ours matches for account {account}.", see_them)
+    for session in removed:
+        forget(app, session)
     return SessionList.of(removed)
 
 

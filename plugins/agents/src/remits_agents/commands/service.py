@@ -84,7 +84,7 @@ def _serve(app: App, port: int | None, max_concurrent: int) -> None:
 
 
 def _starting(name: str) -> Definition:
-    @command(name, local=True, render=render)
+    @command(name, local=True, render=render, attended=True)
     @click.option("--foreground", is_flag=True, help="Run here until you stop it.")
     @click.option(
         "--port",
@@ -126,7 +126,7 @@ def _starting(name: str) -> Definition:
     return start
 
 
-@command(local=True, render=render)
+@command(local=True, render=render, attended=True)
 def stop(app: App) -> ServiceStatus:
     """Stop the service. Workers that are running finish their tickets."""
     _daemon(app).stop()

@@ -55,7 +55,12 @@ def render_workers(result: WorkerList) -> Iterator[str]:
     )
 
 
-@command(render=render_served, follows=True)
+@command(
+    render=render_served,
+    follows=True,
+    attended=True,
+    examples=["--worker-agent codex --max-concurrent 2", "--mode investigate --data-mode prod"],
+)
 @text("--worker-agent", "claude, codex, gemini or a plugin's. By default, the one in your config.", metavar="NAME")
 @max_concurrent
 @click.option(

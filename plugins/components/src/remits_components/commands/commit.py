@@ -33,7 +33,12 @@ from remits_components.render import landing as render
 from remits_components.worktree import Worktree
 
 
-@command(effect=Effect.PROD_WRITE, render=render.commit, world=[BRANCH])
+@command(
+    effect=Effect.PROD_WRITE,
+    render=render.commit,
+    world=[BRANCH],
+    examples=["--yes -m 'Add tax'", "--create-variant-branch --safe"],
+)
 @click.option("--message", "-m", metavar="TEXT", help="The commit message. By default, the time.")
 @gating.safe
 @click.option("--summary", is_flag=True, help="Leave what is unchanged out of the sync's result.")

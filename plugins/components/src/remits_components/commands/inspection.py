@@ -12,7 +12,9 @@ from remits_components.render import inspection as render
 RESOLVING = (BRANCH, WORKSPACE, AS_ACCOUNT, VARIANT_BRANCH)
 
 
-@command(effect=Effect.READ, render=render.diff, world=RESOLVING)
+@command(
+    effect=Effect.READ, render=render.diff, world=RESOLVING, examples=["", "'Post Invoice' --from trunk --to lane"]
+)
 @click.argument("component", required=False)
 @click.option("--from", "base", type=click.Choice(Side, False), help="The old side: by default, committed source.")
 @click.option(
@@ -33,7 +35,9 @@ def diff(app: App, component: str | None, base: Side | None, head: Side, compone
     return with_changes(app, ask) if Side.WORKING in (base, head) else ask(None)
 
 
-@command(effect=Effect.READ, render=render.explanation, world=RESOLVING)
+@command(
+    effect=Effect.READ, render=render.explanation, world=RESOLVING, examples=["'Post Invoice' --as-account 900003"]
+)
 @click.argument("component")
 @component_type
 def explain(app: App, component: str, component_type: Family | None) -> Explanation:

@@ -35,7 +35,7 @@ def render(result: Created) -> Iterator[str]:
     yield from (f"  {file}" for file in result.files)
 
 
-@command(local=True, render=render)
+@command(local=True, render=render, examples=["action 'Post Invoice'"])
 @click.argument("kind", metavar="FAMILY", type=family)
 @click.argument("name", type=lambda text: parse_name(" ".join(text.split())))
 def new(app: App, kind: Family, name: str) -> Created:

@@ -8,7 +8,7 @@ from remits_components.edits import Edits, in_own_checkout, with_edits
 from remits_components.render import lanes as render
 
 
-@command(render=render.staged, world=[BRANCH, WORKSPACE])
+@command(render=render.staged, world=[BRANCH, WORKSPACE], examples=["--workset", "--changed-only --workspace fees"])
 @click.option("--workset", is_flag=True, help="Stage what git says changed, and reconcile the lane to it.")
 @click.option("--changed-only", is_flag=True, help="Stage what git says changed, and keep earlier entries.")
 @click.option("--replace-lane", is_flag=True, help="With --changed-only: the same as --workset.")

@@ -20,7 +20,13 @@ from remits_components.contract.landing import (
 from remits_components.render import landing as render
 
 
-@command(effect=Effect.PROD_WRITE, narrow=gating.dry_run_narrows, render=render.sync, world=[BRANCH])
+@command(
+    effect=Effect.PROD_WRITE,
+    narrow=gating.dry_run_narrows,
+    render=render.sync,
+    world=[BRANCH],
+    examples=["--dry-run", "--safe", "--expected-removed action:5"],
+)
 @dry_run
 @gating.safe
 @click.option("--names-only", is_flag=True, help="A dry run that prints one line for each planned write.")
@@ -52,7 +58,13 @@ def sync(
     return _land(app, request)
 
 
-@command(effect=Effect.PROD_WRITE, narrow=gating.dry_run_narrows, render=render.sync, world=[BRANCH])
+@command(
+    effect=Effect.PROD_WRITE,
+    narrow=gating.dry_run_narrows,
+    render=render.sync,
+    world=[BRANCH],
+    examples=["--yes", "--to 12 --dry-run"],
+)
 @click.option(
     "--to", type=int, metavar="REVISION", help="The revision to go back to. By default, undo the latest change."
 )

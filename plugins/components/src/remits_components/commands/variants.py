@@ -41,7 +41,12 @@ def _effect(options: Mapping[str, Any]) -> Effect:
     return Effect.DRY_RUN if options["dry_run"] else Effect.PROD_WRITE
 
 
-@command(effect=Effect.PROD_WRITE, narrow=_effect, render=render.branch)
+@command(
+    effect=Effect.PROD_WRITE,
+    narrow=_effect,
+    render=render.branch,
+    examples=["reduced-tax", "reduced-tax --subscribe 900003", "reduced-tax --retire"],
+)
 @click.argument("name")
 @click.option("--diff", metavar="ID|NAME", help="Compare one component with trunk's.")
 @component_type

@@ -43,7 +43,7 @@ def _choose(app: App, name: str | None) -> Workspace:
     return Workspace(workspace=name, source=Source.CHECKOUT if name else None)
 
 
-@command(local=True, render=render)
+@command(local=True, render=render, examples=["fees", "--auto"])
 @click.argument("name", required=False, type=lambda text: parse_name(text.strip()))
 @click.option("--auto", is_flag=True, help="Make up a name that no other checkout has.")
 def use(app: App, name: str | None, auto: bool) -> Workspace:

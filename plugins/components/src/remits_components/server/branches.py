@@ -1,6 +1,6 @@
 """Which branch each account's components come from, in a world."""
 
-from sqlalchemy import exists, select
+from sqlalchemy import BindParameter, bindparam, exists, select
 
 from remits_cli import NextAction, RemitsError, World
 from remits_cli.redaction import Redactor
@@ -14,16 +14,24 @@ from remits_platform.server.tables import Edge
 
 NO_VARIANT = "none"
 
+# Every request asks these, so they are built once.
+_ACCOUNT: BindParameter[int] = bindparam("account")
+_NAME: BindParameter[str] = bindparam("name")
+_TRUNK_NAME = select(Head.git_branch).where(Head.account_id == _ACCOUNT, Head.branch == TRUNK)
+_IS_VARIANT = select(
+    exists().where(Version.account_id == _ACCOUNT, Version.branch == _NAME, Version.until.is_(None))
+    | exists().where(Subscription.owner_id == _ACCOUNT, Subscription.branch == _NAME)
+)
+_SUBSCRIPTIONS = select(Subscription, Edge).join(Edge).where(Edge.child_id.in_(bindparam("accounts", expanding=True)))
+
 
 def trunk_name(db: Transaction, account_id: int) -> str | None:
-    return db.scalar(select(Head.git_branch).where(Head.account_id == account_id, Head.branch == TRUNK))
+    return db.scalar(_TRUNK_NAME, {"account": account_id})
 
 
 def is_variant(db: Transaction, account_id: int, name: str) -> bool:
     """Whether a git branch has variants or subscribers."""
-    overlays = exists().where(Version.account_id == account_id, Version.branch == name, Version.until.is_(None))
-    subscribers = exists().where(Subscription.owner_id == account_id, Subscription.branch == name)
-    return bool(db.scalar(select(overlays | subscribers)))
+    return bool(db.scalar(_IS_VARIANT, {"account": account_id, "name": name}))
 
 
 def own_branch(db: Transaction, account_id: int, git_branch: str | None) -> str:
@@ -45,7 +53,7 @@ def branches_in(db: Transaction, claim: World) -> dict[int, str]:
     accounts = list(lineage(db, acting))
     chosen = dict.fromkeys(accounts, TRUNK)
     if len(accounts) > 1:
-        subscriptions = db.execute(select(Subscription, Edge).join(Edge).where(Edge.child_id.in_(accounts)))
+        subscriptions = db.execute(_SUBSCRIPTIONS, {"accounts": accounts})
         # The nearest edge is applied last, and wins.
         for subscription, _ in sorted(
             subscriptions, key=lambda row: (accounts.index(row[1].child_id), row[1].id), reverse=True

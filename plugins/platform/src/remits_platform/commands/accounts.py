@@ -30,7 +30,12 @@ def list_accounts(app: App) -> AccountList:
     return app.client.call(LIST_ACCOUNTS, None)
 
 
-@command(effect=Effect.PROD_WRITE, inherits_account=False, render=render.account)
+@command(
+    effect=Effect.PROD_WRITE,
+    inherits_account=False,
+    render=render.account,
+    examples=["--name North --type CLIENT --parent-account 900001"],
+)
 @click.option("--name", required=True, help="The account's name.")
 @click.option(
     "--type", "kind", type=click.Choice(AccountType, False), default="CLIENT", show_default=True, help="Its role."
@@ -60,7 +65,9 @@ def create(
     return app.client.call(CREATE_ACCOUNT, request)
 
 
-@command(effect=Effect.PROD_WRITE, inherits_account=False, render=render.account)
+@command(
+    effect=Effect.PROD_WRITE, inherits_account=False, render=render.account, examples=["900005 --parent-account 900002"]
+)
 @click.argument("account", type=int)
 @parent
 @repository

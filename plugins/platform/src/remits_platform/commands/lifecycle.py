@@ -55,7 +55,7 @@ def health(app: App) -> Finding:
     return Finding(health=Health.WARN if now.problems else Health.OK, summary=summary, details=now.model_dump())
 
 
-@command(local=True, render=render_status)
+@command(local=True, render=render_status, attended=True)
 def start(app: App) -> PlatformStatus:
     """Start the embedded platform, and keep it running until `platform stop`."""
     record = ensure_running(app)
@@ -63,7 +63,7 @@ def start(app: App) -> PlatformStatus:
     return _status(app, record)
 
 
-@command(local=True, render=render_status)
+@command(local=True, render=render_status, attended=True)
 def stop(app: App) -> PlatformStatus:
     """Stop the embedded platform. Its data stays, and work in progress ends as interrupted."""
     app.embedded.stop()

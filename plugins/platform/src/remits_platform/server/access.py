@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import bindparam, delete, select, update
 
 from remits_cli import DataMode, Effect, Model
 from remits_cli.codes import Code
@@ -13,6 +13,9 @@ from remits_platform.contract import Access
 from remits_platform.server.database import Transaction, now
 from remits_platform.server.hierarchy import get_account, lineage
 from remits_platform.server.tables import Token, User
+
+# What every request asks is built once: building a statement takes longer than running it.
+_BY_DIGEST = select(Token.__table__, User.email, User.is_owner).join(User).where(Token.digest == bindparam("digest"))
 
 
 class Principal(Model):
@@ -60,16 +63,18 @@ def revoke_delegated(db: Transaction, subject: str) -> None:
 
 
 def authenticate(db: Transaction, authorization: str) -> Principal:
-    query = select(Token, User).join(User).where(Token.digest == _digest(authorization.removeprefix("Bearer ")))
-    for token, user in db.execute(query):
+    """A caller may give up prod rights for a request, by ending its token with `~read` or `~none`."""
+    secret, narrowed, ceiling = authorization.removeprefix("Bearer ").partition("~")
+    most = Access(ceiling) if ceiling in list(Access) else Access.NONE if narrowed else Access.WRITE
+    for token in db.connection().execute(_BY_DIGEST, {"digest": _digest(secret)}).all():
         if token.expires_at is None or token.expires_at > now():
             return Principal(
-                user_id=user.id,
-                email=user.email,
-                is_owner=user.is_owner,
+                user_id=token.user_id,
+                email=token.email,
+                is_owner=token.is_owner,
                 account_id=token.account_id,
                 test=Access(token.test),
-                prod=Access(token.prod),
+                prod=min(Access(token.prod), most, key=list(Access).index),
                 expires_at=token.expires_at,
                 only_accounts=token.only_accounts,
                 subject=token.subject,

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from remits_platform.codes import PlatformCode
 from remits_platform.server.database import Transaction
 from remits_platform.server.tables import Account, Edge
+
+_PARENT_EDGES = select(Edge).where(Edge.child_id.in_(bindparam("children", expanding=True))).order_by(Edge.id)
 
 
 def get_account(db: Transaction, account_id: int) -> Account:
@@ -19,7 +21,7 @@ def get_account(db: Transaction, account_id: int) -> Account:
 
 
 def parent_edges(db: Transaction, children: Collection[int]) -> list[Edge]:
-    return list(db.scalars(select(Edge).where(Edge.child_id.in_(children)).order_by(Edge.id)))
+    return list(db.scalars(_PARENT_EDGES, {"children": list(children)}))
 
 
 def lineage(db: Transaction, account_id: int) -> dict[int, Edge | None]:

@@ -27,7 +27,7 @@ def render(tour: Tour) -> Iterator[str]:
         yield from (f"# {number}. {step.title}", f"$ {step.command}", *step.output, "")
 
 
-@command(effect=Effect.READ, local=True, render=render)
+@command(effect=Effect.READ, local=True, render=render, attended=True)
 def demo(app: App) -> Tour:
     """Create the sample account, test it, break an Action, and mend it, with the real commands.
 

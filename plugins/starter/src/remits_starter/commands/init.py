@@ -34,7 +34,14 @@ def render(result: Initialized) -> Iterator[str]:
     yield f"Go there with: cd {shlex.quote(result.directory)}"
 
 
-@command(effect=Effect.PROD_WRITE, local=True, world=[BASE_URL], render=render)
+@command(
+    effect=Effect.PROD_WRITE,
+    local=True,
+    world=[BASE_URL],
+    render=render,
+    attended=True,
+    examples=["acme", "acme --empty"],
+)
 @click.argument("directory", default=".")
 @click.option("--empty", is_flag=True, help="Only the account and its repository, without the sample.")
 def init(app: App, directory: str, empty: bool) -> Initialized:

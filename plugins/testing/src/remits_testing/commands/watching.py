@@ -7,7 +7,7 @@ from remits_components.saves import saves
 from remits_testing.commands import parameters
 
 
-@command(world=[WORKSPACE, AS_ACCOUNT], follows=True, prod_by_flag_only=True)
+@command(world=[WORKSPACE, AS_ACCOUNT], follows=True, attended=True, prod_by_flag_only=True)
 @parameters.test
 @parameters.names
 @parameters.jobs

@@ -10,7 +10,7 @@ from remits_tickets.contract import Changed, verbs
 from remits_tickets.contract.values import Role
 
 
-@command(render=render.changed)
+@command(render=render.changed, examples=["--ticket 1 --type screenshot --label Before --file before.png"])
 @ticket_option()
 @click.option(
     "--type", "kind", required=True, metavar="TYPE", help="Such as screenshot, trace, log, test_result or link."

@@ -9,7 +9,7 @@ from remits_tickets.contract import CREATE, Changed, NewTicket, verbs
 from remits_tickets.contract.values import Priority, TicketType
 
 
-@command(render=render.changed)
+@command(render=render.changed, examples=["--subject 'Tax is rounded twice' --type defect --priority high"])
 @text("--subject", "One line.", required=True)
 @word("--type", TicketType, "Its kind", required=True)
 @word("--priority", Priority, "By default medium")

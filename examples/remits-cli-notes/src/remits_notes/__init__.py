@@ -1,0 +1,1 @@
+"""Adds the command `notes` to remits-cli."""

@@ -1,0 +1,1 @@
+"""An example policy: no prod writes outside a time window."""

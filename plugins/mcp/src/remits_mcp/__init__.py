@@ -1,0 +1,1 @@
+"""Offers the installed commands to agents as MCP tools."""

@@ -1,0 +1,132 @@
+"""The tools, from the commands. An agent pays for every byte of their list in every conversation."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from remits_cli import Effect
+from remits_cli.introspection import Signature, signature_of
+from remits_cli.plugins.catalog import CATALOG
+from remits_cli.plugins.index import Entry, PluginIndex
+
+BUDGET_BYTES = 24_000
+MAIN_LOOP = (
+    "whoami",
+    "components stage",
+    "components status",
+    "components sync",
+    "components commit",
+    "test run",
+    "test status",
+    "tool",
+    "verify start",
+    "verify claim",
+    "verify test",
+    "verify report",
+    "ticket read",
+    "ticket queue",
+)
+"""These, and third parties' commands, are the last to be folded into their family."""
+
+# The host is the server's to choose, and a stream has no place in a result.
+_WITHHELD = ("base_url", "timeout_ms", "watch")
+
+
+@dataclass(frozen=True)
+class Offer:
+    entry: Entry
+    signature: Signature
+
+    @property
+    def family(self) -> str:
+        return self.entry["name"].partition(" ")[0]
+
+    @property
+    def reads(self) -> bool:
+        return not Effect(self.entry["effect"]).writes
+
+    def input_schema(self, *, described: bool = False) -> dict[str, Any]:
+        properties = self.signature.options["properties"]
+        return self.signature.options | {
+            "properties": {
+                key: {facet: value for facet, value in schema.items() if described or facet != "description"}
+                for key, schema in properties.items()
+                if key not in _WITHHELD
+            }
+        }
+
+
+@dataclass(frozen=True)
+class Tool:
+    """One command, or several of a family that `command` chooses among."""
+
+    name: str
+    offers: Mapping[str, Offer]
+    """By the command's name. A tool for one command has it under the empty text."""
+    described: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        offers = list(self.offers.values())
+        hints: dict[str, bool] = {"readOnlyHint": offers[0].reads}
+        if not offers[0].reads:
+            hints["destructiveHint"] = any(
+                each.entry["effect"] == Effect.PROD_WRITE or each.entry["discovers"] for each in offers
+            )
+        if single := self.offers.get(""):
+            about, schema = (
+                single.entry["description" if self.described else "summary"],
+                single.input_schema(described=self.described),
+            )
+        else:
+            about = "Runs `remits-cli COMMAND`. The tool `help` gives each command's options."
+            schema = {
+                "type": "object",
+                "properties": {"command": {"enum": list(self.offers)}, "options": {"type": "object"}},
+                "required": ["command"],
+            }
+        return {"name": self.name, "description": about, "inputSchema": schema, "annotations": hints}
+
+
+def offered(plugins: PluginIndex, only: Collection[str], *, read_only: bool) -> list[Offer]:
+    usable = (
+        each
+        for each in plugins.commands.values()
+        if each["name"] and each["runs"] and not (each["attended"] or each["rivals"])
+    )
+    offers = (
+        Offer(entry, signature_of(plugins, entry))
+        for entry in usable
+        if not only or entry["name"].partition(" ")[0] in only
+    )
+    return [offer for offer in offers if offer.reads or not read_only]
+
+
+def arrange(offers: list[Offer]) -> dict[str, Tool]:
+    """The richest list that fits the budget: described tools, else bare ones, else the largest families folded."""
+    favoured = {
+        each.entry["name"] for each in offers if each.entry["name"] in MAIN_LOOP or each.entry["plugin"] not in CATALOG
+    }
+    groups = defaultdict(list)
+    for offer in offers:
+        groups[offer.entry["name"] in favoured, offer.family, offer.reads].append(offer)
+    queue = sorted((key for key in groups if len(groups[key]) > 1), key=lambda key: (key[0], -len(groups[key])))
+    for folded in range(-1, len(queue) + 1):
+        tools = {tool.name: tool for tool in _tools(groups, queue[: max(folded, 0)], described=folded < 0)}
+        if len(json.dumps([tool.to_json() for tool in tools.values()], separators=(",", ":"))) <= BUDGET_BYTES:
+            break
+    return tools
+
+
+def _tools(
+    groups: Mapping[tuple[bool, str, bool], list[Offer]], folded: Collection[tuple[bool, str, bool]], *, described: bool
+) -> Iterator[Tool]:
+    together: dict[str, dict[str, Offer]] = defaultdict(dict)
+    for key, offers in groups.items():
+        for offer in offers:
+            if key in folded:
+                together[f"{offer.family}_{'queries' if offer.reads else 'changes'}"][offer.entry["name"]] = offer
+            else:
+                yield Tool(offer.entry["name"].replace(" ", "_"), {"": offer}, described)
+    yield from (Tool(name, offers) for name, offers in together.items())

@@ -1,0 +1,8 @@
+from collections.abc import Iterator
+
+from remits_cli import Command, hookimpl
+
+
+@hookimpl
+def remits_commands() -> Iterator[Command]:
+    yield Command("mcp", "Offer these commands to an agent as MCP tools.", "remits_mcp.commands.mcp:mcp")

@@ -1,0 +1,120 @@
+"""Serves the tools over stdio. Each call is the command itself, with its gates, banners and verdict."""
+
+import io
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import anyio
+import anyio.to_thread
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from mcp import MCPError, types
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+from remits_cli import App, Envelope, Streams, __version__, invoke
+from remits_cli.codes import Code
+from remits_cli.envelope import PROGRAM
+from remits_cli.sdk import command_line
+from remits_mcp.catalogue import Offer, arrange
+
+INSTRUCTIONS = (
+    "Edit component files, then call test_run: it stages your edits. Every answer names the account and data "
+    "lane that it is true in. Exit code 3 is a refusal that wrote nothing; follow its fix."
+)
+_HELP = {
+    "name": "help",
+    "description": "Explain a command, such as `test run`, and each of its options.",
+    "inputSchema": {"type": "object", "properties": {"command": {"type": "string"}}, "required": ["command"]},
+    "annotations": {"readOnlyHint": True},
+}
+
+
+class Tools:
+    def __init__(self, app: App, offers: list[Offer], env: Mapping[str, str]) -> None:
+        self._app, self._env = app, env
+        self._offers, self._tools = {offer.entry["name"]: offer for offer in offers}, arrange(offers)
+
+    def serve(self) -> None:
+        async def run() -> None:
+            server = Server(
+                PROGRAM,
+                version=__version__,
+                instructions=INSTRUCTIONS,
+                on_list_tools=self._list,
+                on_call_tool=self._call,
+            )
+            async with stdio_server(
+                anyio.wrap_file(self._app.streams.stdin), anyio.wrap_file(self._app.streams.stdout)
+            ) as (reading, writing):
+                await server.run(reading, writing, server.create_initialization_options())
+
+        anyio.run(run)
+
+    async def _list(self, *_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[
+                types.Tool.model_validate(each) for each in (*(tool.to_json() for tool in self._tools.values()), _HELP)
+            ]
+        )
+
+    async def _call(self, _: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+        arguments, tool = dict(params.arguments or {}), self._tools.get(params.name)
+        if params.name == _HELP["name"]:
+            return self._explain(str(arguments.get("command")))
+        if tool is None:
+            raise MCPError(types.INVALID_PARAMS, f"There is no tool {params.name}.")
+        if (offer := tool.offers.get("")) is None:
+            offer, arguments = tool.offers.get(str(arguments.get("command"))), arguments.get("options") or {}
+        if offer is None:
+            return _refusal(f"`command` must be one of: {', '.join(tool.offers)}.")
+        return await anyio.to_thread.run_sync(self._run, offer, arguments)
+
+    def _run(self, offer: Offer, arguments: dict[str, Any]) -> types.CallToolResult:
+        schema = offer.input_schema()
+        if isinstance(arguments, dict):
+            arguments = {
+                key: _as_declared(value, schema["properties"].get(key, {}))
+                for key, value in arguments.items()
+                if value is not None
+            }
+        if error := best_match(Draft202012Validator(schema).iter_errors(arguments)):
+            return _refusal(f"{error.json_path}: {error.message}. The options are: {', '.join(schema['properties'])}.")
+        positional = [arguments.pop(key) for key in offer.signature.arguments if key in arguments]
+        words = [word for each in positional for word in (each if isinstance(each, list) else [each])]
+        argv = [
+            *command_line(self._app.plugins, offer.entry["name"].split(), arguments),
+            *(["--", *map(str, words)] if words else []),
+        ]
+        screen = io.StringIO()
+        envelope = invoke(argv, self._env, self._app.cwd, Streams(io.StringIO(), screen, screen))
+        return _result(envelope, screen.getvalue())
+
+    def _explain(self, name: str) -> types.CallToolResult:
+        offer = self._offers.get(name.removeprefix(f"{PROGRAM} ").replace("_", " "))
+        if offer is None:
+            return _refusal(f"The commands are: {', '.join(self._offers)}.")
+        schema = offer.input_schema(described=True)
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=f"{offer.entry['description']}\n\n{json.dumps(schema)}")],
+            structured_content=schema,
+        )
+
+
+def _as_declared(value: object, schema: Mapping[str, Any]) -> object:
+    """On a command line, ids and JSON are text and one value is a list of one. Models send them as what they are."""
+    if schema.get("type") == "array" and not isinstance(value, list):
+        return [_as_declared(value, schema["items"])]
+    return json.dumps(value) if schema.get("type") == "string" and isinstance(value, int | float | dict) else value
+
+
+def _refusal(message: str) -> types.CallToolResult:
+    return _result(Envelope(PROGRAM, None, error=Code.USAGE(message)), f"Error USAGE: {message}")
+
+
+def _result(envelope: Envelope, text: str) -> types.CallToolResult:
+    document = envelope.to_json() | {"exitCode": int(envelope.exit_code)}
+    return types.CallToolResult(
+        content=[types.TextContent(type="text", text=text)], structured_content=document, is_error=not envelope.ok
+    )

@@ -1,0 +1,25 @@
+"""Checks a command line without running it."""
+
+import shlex
+
+from remits_cli.definition import traits_of
+from remits_cli.parsing import parse
+from remits_cli.plugins.index import PluginIndex
+from remits_cli.plugins.loading import added_options, load_command
+from remits_cli.state import StateFolder
+
+
+def index_of(cli):
+    return PluginIndex.load(StateFolder(cli.state, print))
+
+
+def require_parses(plugins, line):
+    entry, args = plugins.route(shlex.split(line, comments=True)[1:])
+    definition = load_command(plugins, entry, args)
+    traits = traits_of(definition)
+    parse(
+        entry["name"],
+        [*definition.params, *added_options(plugins, entry["name"], print), *traits.options()],
+        args,
+        lenient=traits.forwards,
+    )
