@@ -113,7 +113,12 @@ def test_a_private_ca_is_honoured_by_http_and_websocket(sample, visitor, program
         secure = through(visitor, port, "https")
         assert secure("whoami").outcome == (5, "UNREACHABLE")
         assert secure.with_env(SSL_CERT_FILE=tmp_path / "none")("whoami").code == "BAD_NETWORK_SETTINGS"
-        assert secure.with_env(SSL_CERT_FILE=certificate)("test", "run", "--ndjson").stdout.count('"progress"') == 5
+        assert (
+            secure.with_env(SSL_CERT_FILE=certificate)(
+                "test", "run", "--test", "Invoice Tests", "--ndjson"
+            ).stdout.count('"progress"')
+            == 5
+        )
 
 
 def test_a_dropped_websocket_resumes_and_each_event_comes_once(sample, visitor):
@@ -126,12 +131,12 @@ def test_a_dropped_websocket_resumes_and_each_event_comes_once(sample, visitor):
 
 def test_a_run_still_ends_where_websockets_are_blocked(sample, visitor):
     with relay(base_url(sample), interfere=lambda head: canned(403) if "/cli/events" in head else None) as (port, _):
-        assert through(visitor, port).ok("test", "run")["passed"] == 5
+        assert through(visitor, port).ok("test", "run", "--test", "Invoice Tests")["passed"] == 5
 
 
 def test_a_token_may_be_kept_from_prod(sample):
     limited = guest(sample, mint(sample, sample.account_id, prod="read"))
-    assert limited.ok("test", "run")["passed"] == 5
+    assert limited.ok("test", "run", "--test", "Invoice Tests")["passed"] == 5
     assert limited.ok("whoami", "--data-mode", "prod")["accountId"] == sample.account_id
     assert limited("test", "run", "--data-mode", "prod").outcome == (4, "FORBIDDEN")
     assert limited("components", "sync").outcome == (4, "FORBIDDEN")

@@ -50,7 +50,7 @@ def test_a_folder_that_cannot_be_written_is_a_coded_error_only_for_commands_that
 def test_failing_to_log_does_not_fail_a_write(sample):
     clone = sample.clone("clone")
     clone.write(".remits-cli", "not a folder")
-    assert clone.ok("components", "stage")["overlay"] == 5
+    assert clone.ok("components", "stage")["overlay"] == len(clone.ok("components", "status")["entries"]) > 0
 
 
 def test_the_npm_clis_entries_are_left_alone_and_never_used(cli):

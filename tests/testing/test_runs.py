@@ -16,7 +16,7 @@ def ran_cases(ran):
 def test_every_suite_runs_by_default_and_one_by_name_or_id(sample):
     sample.write(SUITE, suite(one="pass"))
     everything = sample.ok("test", "run")
-    assert (everything["passed"], everything["status"]) == (6, "passed")
+    assert (everything["passed"], everything["status"]) == (9, "passed")
     number = everything["suites"][0]["componentId"] or everything["suites"][1]["componentId"]
     assert [sample.ok("test", "run", "--test", which)["total"] for which in (number, "invoice-tests", "CHECKS")] == [
         5,
@@ -30,7 +30,12 @@ def test_a_run_says_which_layer_each_component_came_from(sample):
     sample.write(SUITE, suite(one='ctx.action("Post Invoice", {"amount": 1}); ctx.documents("free").add({})'))
     result = sample.ok("test", "run", "--test", "Checks")
     met = {each["name"]: (each["layer"], each["signature"].split(":")[0]) for each in result["components"]}
-    assert met == {"Checks": ("lane", "cli"), "Post Invoice": ("trunk", "version"), "Invoices": ("trunk", "version")}
+    assert met == {
+        "Checks": ("lane", "cli"),
+        "Post Invoice": ("trunk", "version"),
+        "Invoices": ("trunk", "version"),
+        "Flag Invoice": ("trunk", "version"),
+    }
     assert result["notFound"] == ["schema:free"]
 
 
@@ -95,7 +100,10 @@ def test_an_interrupt_exits_130_with_the_task(account):
     ("flags", "types"), [([], ["start", *["progress"] * 5, "result"]), (["--watch", "false"], ["start", "result"])]
 )
 def test_ndjson_streams_progress_and_ends_with_one_result(sample, flags, types):
-    assert [json.loads(line)["type"] for line in sample("test", "run", "--ndjson", *flags).stdout.splitlines()] == types
+    assert [
+        json.loads(line)["type"]
+        for line in sample("test", "run", "--test", "Invoice Tests", "--ndjson", *flags).stdout.splitlines()
+    ] == types
 
 
 def test_a_terminal_shows_a_progress_bar(account):

@@ -24,11 +24,12 @@ CATALOG = {
     "mcp": FirstParty(("mcp",)),
     "platform": FirstParty(("platform", "accounts"), ("components[server]", "runtime[server]", "testing[server]")),
     "reports": FirstParty(),
-    "runtime": FirstParty(needs=("components",)),
+    "runtime": FirstParty(("guides",), ("components",)),
     "skills": FirstParty(("install", "skills")),
     "starter": FirstParty(("init", "demo"), ("components", "platform[server]", "runtime[server]", "testing[server]")),
     "testing": FirstParty(("test",), ("components",)),
     "tickets": FirstParty(("ticket",)),
+    "tools": FirstParty(("tools", "tool", "token"), ("components",)),
     "verify": FirstParty(("evidence", "verify", "activity", "workstream"), ("components",)),
 }
 

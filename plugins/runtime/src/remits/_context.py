@@ -5,9 +5,11 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from datetime import datetime
     from typing import Any
 
     Document = dict[str, Any]
+    Where = Document | list[tuple[str, str, Any]]
     Ask = Callable[[str, dict[str, Any]], Any]
 
 
@@ -30,6 +32,7 @@ class Collection:
         return dict(self._call("update", id=id, data=changes))
 
     def get(self, id: str) -> Document | None:
+        """The document, or None."""
         found: Document | None = self._call("get", id=id)
         return found
 
@@ -37,11 +40,12 @@ class Collection:
         """Returns whether there was such a document."""
         return bool(self._call("delete", id=id))
 
-    def find(self, where: Document | None = None, limit: int | None = None) -> list[Document]:
-        """The documents whose fields equal those of `where`, oldest first."""
-        return list(self._call("find", where=where or {}, limit=limit))
+    def find(self, where: Where | None = None, limit: int | None = None, order_by: str | None = None) -> list[Document]:
+        """`where` is `{"status": "paid"}`, or `[("total", ">", 5)]`. Oldest first, or by `total` or `-total`."""
+        return list(self._call("find", where=where or {}, limit=limit, order_by=order_by))
 
-    def count(self, where: Document | None = None) -> int:
+    def count(self, where: Where | None = None) -> int:
+        """How many documents `find` would give."""
         return int(self._call("count", where=where or {}))
 
     def _call(self, verb: str, **arguments: object) -> Any:
@@ -61,14 +65,111 @@ class Context:
         return self._ask(name, arguments)
 
     def documents(self, collection: str) -> Collection:
+        """The documents of a collection."""
         return Collection(self._ask, collection)
 
     def action(self, name: str | int, input: object = None) -> Any:
         """Run an Action by name or id, and return what it returns. Raises `ComponentError` if it fails."""
         return self._ask("action", {"name": str(name), "input": {} if input is None else input})
 
+    def event(
+        self, action: str | int, input: object = None, *, delay_seconds: float = 0, at: datetime | str | None = None
+    ) -> Document:
+        """Schedule an Action. In a test case the Event waits for `run_events`."""
+        given = {} if input is None else input
+        return dict(self.call("event", action=action, input=given, delay_seconds=delay_seconds, at=at))
+
+    def alert(self, message: str, type: str = "WARNING", **body: object) -> Document:
+        """Raise an alert of type `INFO`, `WARNING` or `ERROR`."""
+        return dict(self.call("alert", message=message, type=type, body=body))
+
+    def rest(
+        self,
+        url: str,
+        method: str = "GET",
+        *,
+        body: object = None,
+        form: Document | None = None,
+        params: Document | None = None,
+        headers: dict[str, str] | None = None,
+        timeout_seconds: float = 30,
+    ) -> Document:
+        """Make an HTTP request. Returns `ok`, `statusCode`, `headers` and `body`, whatever the status."""
+        parts = {"body": body, "form": form, "params": params or {}, "headers": headers or {}}
+        return dict(self.call("rest", url=url, method=method, timeout_seconds=timeout_seconds, **parts))
+
+    def render(self, name: str, data: Document | None = None) -> str:
+        """Fill an HtmlTemplate or a Prompt. Without data, an HtmlTemplate shows its preview data."""
+        return str(self.call("render", name=name, data=data))
+
+    def tool(self, name: str, input: Document | None = None) -> Any:
+        """Use a Tool, or one of the platform's tools within this account and data lane."""
+        return self.call("tool", name=name, input=input or {})
+
+    def ai(
+        self,
+        prompt: str,
+        *,
+        system: str | None = None,
+        model: str | None = None,
+        session_id: str | None = None,
+        options: Document | None = None,
+    ) -> Document:
+        """Ask the model. Returns `text`, `sessionId`, `tokens` and `cost`."""
+        return dict(
+            self.call("ai", prompt=prompt, system=system, model=model, session_id=session_id, options=options or {})
+        )
+
+    def agent(
+        self, name: str, message: str, input: Document | None = None, *, session_id: str | None = None
+    ) -> Document:
+        """Let an Agent work until it answers. Returns what `ai` does, and `turns`."""
+        return dict(self.call("agent", name=name, message=message, input=input or {}, session_id=session_id))
+
+    def ai_request_response(self, session_id: str, *, first: bool = False, last: bool = False) -> Any:
+        """The stored turns of a session, or only its first or last."""
+        return self.call("ai_request_response", session_id=session_id, first=first, last=last)
+
+    def reader(self, name: str, body: object = None, **request: object) -> Document:
+        """Give a Reader a request, with any `headers`, `query` and `files`. Returns `statusCode` and `body`."""
+        return dict(self.call("reader", name=name, body=body, **request))
+
+    def page(self, name: str, body: object = None, **request: object) -> str:
+        """The HTML of an Embeddable. With a body, it is the answer to that form."""
+        return str(self.call("page", name=name, body=body, **{"method": "GET" if body is None else "POST", **request}))
+
+    def records(self, type: str) -> list[Document]:
+        """The `object`, `object_log`, `event` or `alert` records that this run or case has left so far."""
+        return list(self.call("records", type=type))
+
+    def context_for_saving(self) -> Document:
+        """What a record would keep of this component's context."""
+        return dict(self.call("contextForSaving"))
+
+    def rest_mock(
+        self,
+        url: str,
+        body: object = None,
+        *,
+        status_code: int = 200,
+        method: str | None = None,
+        headers: dict[str, str] | None = None,
+    ) -> None:
+        """For the rest of this case, answer requests to a URL, in which `*` stands for anything."""
+        self.call("restMock", url=url, body=body, status_code=status_code, method=method, headers=headers or {})
+
+    def ai_mock(self, *replies: str | Document) -> None:
+        """Queue the model's next replies in this case: text, `{"tool": …, "input": …}`, or a stored turn."""
+        self.call("aiMock", replies=replies)
+
+    def run_events(self) -> list[Any]:
+        """Run the Events that this case has captured, and return their values."""
+        return list(self.call("runEvents"))
+
+    aiMock, restMock, contextForSaving = ai_mock, rest_mock, context_for_saving  # noqa: N815 - as Groovy spells them.
+
     def log(self, message: object, **fields: object) -> None:
-        """Add a line to the run's log."""
+        """Add a line to the system log, and to the Object's timeline. `level="error"` sets its severity."""
         self._ask("log", {"message": str(message), "fields": fields})
 
     def report(self, values: dict[str, Any] | None = None, **more: object) -> None:

@@ -1,6 +1,11 @@
 from collections.abc import Iterator
 
-from remits_cli import HealthCheck, hookimpl
+from remits_cli import Command, HealthCheck, hookimpl
+
+
+@hookimpl
+def remits_commands() -> Iterator[Command]:
+    yield Command("guides", "Learn to write each family of component.", "remits_runtime.commands:guides")
 
 
 @hookimpl

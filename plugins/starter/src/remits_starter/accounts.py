@@ -11,6 +11,7 @@ from remits_cli.git import Git
 from remits_starter.codes import StarterCode
 
 SAMPLE = Path(__file__).with_name("sample")
+GROOVY = SAMPLE.with_name("sample_groovy")
 TRUNK, VARIANT = "main", "reduced-tax"
 AUTHOR = {
     f"GIT_{role}_{part}": value
@@ -27,15 +28,21 @@ class Setup:
         self._git = Git(folder, app.env).with_env(**AUTHOR, **plain)
         self.base_url: str | None = None
 
-    def create(self, name: str, *, empty: bool) -> dict[str, Any]:
+    def create(self, name: str, *, empty: bool, language: str) -> dict[str, Any]:
         """A new account and repository. The sample also gets a parent, and two clients of which one has a variant."""
         origin = self._app.home.prepare(f"remotes/{secrets.token_hex(6)}.git")
         self._git.run("init", "--quiet", "--bare", f"--initial-branch={TRUNK}", str(origin))
-        account, family = self._account(name, "PRODUCT", "--repository", origin), {}
+        account, family = (
+            self._account(name, "PRODUCT", "--repository", origin, *([] if empty else ["--http-audits"])),
+            {},
+        )
         if not empty:
             family["parent_account_id"] = parent = self._account(f"{name} Platform", "PLATFORM")
             self._run("accounts", "link", account, "--parent", parent)
             shutil.copytree(SAMPLE, self._folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+            for twin in GROOVY.rglob("*.groovy") if language == "groovy" else ():
+                shutil.copy(twin, place := self._folder / twin.relative_to(GROOVY))
+                place.with_suffix(".py").unlink()
         self._git.run("init", "--quiet", f"--initial-branch={TRUNK}")
         self._git.run("remote", "add", "origin", str(origin))
         self._land(account, TRUNK, "Start the account")
@@ -82,7 +89,7 @@ class Setup:
         )
         self._git.run("switch", "--quiet", "--create", VARIANT)
         for family, old, new in _REDUCED_TAX:
-            [file] = self._folder.glob(f"components/{family}.py")
+            [file] = (each for each in self._folder.glob(f"components/{family}.*") if each.suffix != ".yml")
             file.write_text(file.read_text().replace(old, new))
         self._land(account, VARIANT, "Charge reduced tax", "--create-variant-branch")
         self._run("components", "branch", VARIANT, "--subscribe", subscriber, "--account-id", account)
@@ -111,5 +118,5 @@ _REDUCED_TAX = (
     ("actions/*_PostInvoice", "TAX_RATE = 0.2", "TAX_RATE = 0.1"),
     ("tests/*_InvoiceTests", "== 120", "== 110"),
     ("tests/*_InvoiceTests", "== 23.99", "== 21.99"),
-    ("tests/*_InvoiceTests", '"amount": 40', '"amount": 35'),
+    ("tests/*_InvoiceTests", ": 40", ": 35"),
 )

@@ -56,7 +56,8 @@ def new(app: App, kind: Family, name: str) -> Created:
             )
     files = {
         f"{stem}.{extension}": _CASE if kind is Family.TEST else _TEMPLATES[extension],
-        f"{stem}.meta.yml": f"name: {json.dumps(name, ensure_ascii=False)}\ndescription:\n",
+        f"{stem}.meta.yml": f"name: {json.dumps(name, ensure_ascii=False)}\ndescription:\n"
+        + ("collection: name_it_here\n" if kind is Family.RULE else ""),
     }
     try:
         (checkout.root / kind.folder).mkdir(parents=True, exist_ok=True)

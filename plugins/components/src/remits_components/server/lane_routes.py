@@ -75,7 +75,7 @@ def status(call: Call, request: StatusRequest) -> LaneStatus:
     trunk = head_of(call.db, call.account_id, TRUNK)
     behind_trunk = bool(own and trunk and own is not trunk and trunk.commit not in own.history)
     return LaneStatus(
-        **dict(_entries(call, lane, request)),
+        **dict(entries_of(call, lane, request)),
         overlay=len(lane.held),
         unstaged=staging.unstaged_files(call, request.changes, lane) if request.changes else [],
         freshness=Freshness(
@@ -107,14 +107,14 @@ def entries(call: Call, request: EntriesRequest) -> Entries:
             f"Account {call.account_id} has no lane {request.lane_id}.",
             NextAction.of("See its lanes", "components", "lanes"),
         )
-    return _entries(call, lane, Selection())
+    return entries_of(call, lane, Selection())
 
 
 @routes.serve(contract.CLEAR)
 def clear(call: Call, request: Selection) -> Cleared:
     """Take entries out of the world's lane."""
     lane = open_lane(call)
-    keys = _selected(lane, request)
+    keys = selected(lane, request)
     if request.component_id and len(keys) > 1:
         raise ComponentCode.AMBIGUOUS_COMPONENT(f"That id is staged as {some(keys)}.", fix="Add --component-type.")
     cleared = [lane.held[key].definition.ref for key in keys]
@@ -124,7 +124,7 @@ def clear(call: Call, request: Selection) -> Cleared:
     )
 
 
-def _selected(lane: LaneContents, selection: Selection) -> list[str]:
+def selected(lane: LaneContents, selection: Selection) -> list[str]:
     return [
         key
         for key, held in sorted(lane.held.items())
@@ -133,10 +133,10 @@ def _selected(lane: LaneContents, selection: Selection) -> list[str]:
     ]
 
 
-def _entries(call: Call, lane: LaneContents, selection: Selection) -> Entries:
+def entries_of(call: Call, lane: LaneContents, selection: Selection) -> Entries:
     if lane.lane is None:
         return Entries(lane=None, entries=[], total=0)
-    keys = _selected(lane, selection)
+    keys = selected(lane, selection)
     beneath = flattened(
         committed(call.db, call.account_id, own_branch(call.db, call.account_id, lane.lane.git_branch), about=keys)
     )

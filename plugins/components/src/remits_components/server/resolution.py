@@ -55,7 +55,7 @@ class Resolver:
         """By id where it is a number that some component has, else by name."""
         if (family, name_or_id) not in self._answers:
             found = next(self.candidates(db, family, name_or_id), None)
-            self._answers[family, name_or_id] = self._meet(found) if found and not found.tombstone else None
+            self._answers[family, name_or_id] = self.meet(found) if found and not found.tombstone else None
         return self._answers[family, name_or_id]
 
     def require(self, db: Transaction, family: Family, name_or_id: str) -> Held:
@@ -68,7 +68,7 @@ class Resolver:
         )
 
     def every(self, db: Transaction, family: Family) -> list[Held]:
-        return [self._meet(held) for held in self._shown(db, family)]
+        return [self.meet(held) for held in self._shown(db, family)]
 
     def candidates(self, db: Transaction, family: Family, name_or_id: str) -> Iterator[Held]:
         """What each level shows for a lookup, nearest first. Only the first is ever run."""
@@ -114,7 +114,8 @@ class Resolver:
             shown |= visible(self.layers(db, level, family))
         return [held for _, held in sorted(shown.items()) if not held.tombstone]
 
-    def _meet(self, held: Held) -> Held:
+    def meet(self, held: Held) -> Held:
+        """Count a component among those that the run met."""
         return self._met.setdefault((held.account_id, held.definition.key), held)
 
 

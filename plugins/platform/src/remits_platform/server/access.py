@@ -104,6 +104,12 @@ def authorize(
         )
 
 
+def confined_to(principal: Principal, account_id: int, data_mode: DataMode) -> Principal:
+    """The same user within one account and data lane, both of which they must have been authorized for."""
+    other = DataMode.TEST if data_mode is DataMode.PROD else DataMode.PROD
+    return principal.model_copy(update={"account_id": account_id, other.value: Access.NONE})
+
+
 def require_owner(principal: Principal, deed: str) -> None:
     if not (principal.is_owner and principal.account_id is None):
         raise PlatformCode.FORBIDDEN(f"Only the platform's owner, with a token for every account, may {deed}.")

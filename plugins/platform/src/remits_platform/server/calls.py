@@ -56,6 +56,7 @@ class Call:
         return self
 
     def __exit__(self, *outcome: Any) -> None:
+        self._db = None
         with self._held:
             self._scope.__exit__(*outcome)
 

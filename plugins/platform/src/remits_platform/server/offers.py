@@ -23,7 +23,9 @@ class Running(Protocol):
     job: "Job"
     account_id: int
     database: "Database"
-    redactor: Redactor
+
+    @property
+    def redactor(self) -> Redactor: ...
 
 
 class Using(Protocol):

@@ -37,6 +37,57 @@ abstract class Context extends Script {
 
     Object action(Map input, String name) { action((Object) name, (Object) input) }
 
+    /** Options: `delaySeconds`, `at`. */
+    Map event(Map options = [:], String action, Object input = [:]) {
+        contextCall(options + [action: action, input: input], 'event')
+    }
+
+    Map alert(Map body = [:], String message, String type = 'WARNING') {
+        contextCall('alert', message: message, type: type, body: body)
+    }
+
+    /** Options: `url`, `method`, `body`, `form`, `params`, `headers`, `timeoutSeconds`. */
+    Map rest(Map request) { contextCall(request, 'rest') }
+
+    Map rest(Map request = [:], String url) { rest(request + [url: url]) }
+
+    String render(String name, Map data = null) { contextCall('render', name: name, data: data) }
+
+    Object tool(String name, Map input = [:]) { contextCall('tool', name: name, input: input) }
+
+    /** Options: `prompt`, `system`, `model`, `sessionId`, `options`. */
+    Map ai(Map question) { contextCall(question, 'ai') }
+
+    Map ai(Map question = [:], String prompt) { ai(question + [prompt: prompt]) }
+
+    /** Options: `input`, `sessionId`. */
+    Map agent(Map options = [:], String name, String message) {
+        contextCall(options + [name: name, message: message], 'agent')
+    }
+
+    /** Options: `sessionId`, `first`, `last`. */
+    Object ai_request_response(Map options) { contextCall(options, 'ai_request_response') }
+
+    /** Options: `headers`, `query`, `files`, `method`. */
+    Map reader(Map request = [:], String name, Object body) { contextCall(request + [name: name, body: body], 'reader') }
+
+    String page(Map request = [:], String name, Object body = null) {
+        contextCall([method: body == null ? 'GET' : 'POST'] + request + [name: name, body: body], 'page')
+    }
+
+    List<Map> records(String type) { contextCall('records', type: type) }
+
+    Map contextForSaving() { contextCall('contextForSaving') }
+
+    /** Options: `statusCode`, `method`, `headers`. */
+    void restMock(Map options = [:], String url, Object body = null) {
+        contextCall(options + [url: url, body: body], 'restMock')
+    }
+
+    void aiMock(Object... replies) { contextCall('aiMock', replies: replies as List) }
+
+    List runEvents() { contextCall('runEvents') }
+
     void log(Object message) { log([:], message) }
 
     void log(Map fields, Object message) { remitsWorker.ask('log', [message: "$message", fields: fields]) }

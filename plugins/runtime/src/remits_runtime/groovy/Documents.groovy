@@ -18,7 +18,9 @@ class Documents {
 
     boolean delete(Object id) { ask('delete', [id: id]) }
 
-    List<Map> find(Object where = [:], Integer limit = null) { ask('find', [where: where, limit: limit]) }
+    List<Map> find(Object where = [:], Integer limit = null, String orderBy = null) {
+        ask('find', [where: where, limit: limit, orderBy: orderBy])
+    }
 
     int count(Object where = [:]) { ask('count', [where: where]) }
 

@@ -1,10 +1,14 @@
 import groovy.json.JsonGenerator
 import groovy.json.JsonSlurper
+import groovy.json.JsonSlurperClassic
 import java.time.temporal.Temporal
+import java.util.regex.Pattern
 import org.codehaus.groovy.runtime.InvokerHelper
 
 /** The Groovy runner. It speaks the protocol of the Python runner, and one more op: `reset`, between runs. */
 class Worker {
+    private static final Pattern LONG_INTEGER = ~/[ \[]-?\d{19}/
+
     private final BufferedReader orders
     private final OutputStream answers
     private final Thread mainThread = Thread.currentThread()
@@ -35,7 +39,7 @@ class Worker {
     /** Carry out ops, and return the first message that is none: the answer to our own call. */
     Map serve() {
         while (true) {
-            Map message = (Map) parser.parseText(orders.readLine())
+            Map message = parse(orders.readLine())
             if (!message.containsKey('op')) return message
             String answer
             try {
@@ -80,6 +84,11 @@ class Worker {
         suites = [:]
         modules.unload()
         leftovers.none()
+    }
+
+    /** The quick parser lets an integer overflow a long. The other one is slow, and forgets the order of keys. */
+    private Map parse(String line) {
+        (Map) (LONG_INTEGER.matcher(line).find() ? new JsonSlurperClassic() : parser).parseText(line)
     }
 
     private void send(String line) {

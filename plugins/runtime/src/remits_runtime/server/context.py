@@ -5,9 +5,11 @@ from typing import Any
 
 from remits_cli import Effect, Model
 from remits_cli.text import clip
-from remits_components.codes import ComponentCode
 from remits_components.layout import Family
 from remits_platform.server.offers import ContextCall
+from remits_runtime.server import records
+from remits_runtime.server.journal import Severity
+from remits_runtime.server.records import Kind
 from remits_runtime.server.runs import Run
 
 MOST_LOG_LINES = 100
@@ -30,14 +32,19 @@ class Report(Model):
 
 
 def action(run: Run, call: ActionCall) -> object:
-    component = run.find(Family.ACTION, call.name)
-    if component is None:
-        raise ComponentCode.COMPONENT_NOT_FOUND(f"no action is called {call.name!r}")
-    return run.nested(component, "run", input=call.input)
+    return run.nested(run.require(Family.ACTION, call.name), "run", input=call.input)
 
 
 def log(run: Run, line: LogLine) -> None:
-    """Keeps the latest lines, which are nearest to a failure."""
+    """A case keeps the latest lines, which are nearest to a failure. A field called `level` sets the severity."""
+    run.redactor.notice(line.fields)
+    severity = Severity.__members__.get(str(line.fields.get("level")).upper(), Severity.INFO)
+    run.note(severity, line.message, jsonPayload=line.fields)
+    if run.object_id:
+        records.keep(
+            run,
+            records.draft(run, Kind.OBJECT_LOG, line.message, type=severity.name, status="LOGGED", fields=line.fields),
+        )
     logs, source = run.traces.logs, run.stack[-1].definition.name
     logs.append({"source": source, "message": _bounded(run, line.message), "fields": _bounded(run, line.fields)})
     del logs[:-MOST_LOG_LINES]

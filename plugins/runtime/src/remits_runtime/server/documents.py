@@ -2,13 +2,10 @@
 
 import json
 import secrets
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, ConfigDict, PositiveInt
-from sqlalchemy import Select, func, insert, select
-from sqlalchemy.orm.attributes import flag_modified
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PositiveInt
 
 from remits_cli import Effect, Model
 from remits_cli.fields import Label
@@ -16,14 +13,20 @@ from remits_components.layout import Family, name_key
 from remits_platform.server.database import Transaction, now
 from remits_platform.server.offers import ContextCall
 from remits_runtime.codes import RuntimeCode
+from remits_runtime.server import rules
+from remits_runtime.server.filters import MOST_FILTERS, Direction, FieldName, Filter, Shelf, Sort, counting
 from remits_runtime.server.runs import Run
 from remits_runtime.server.schemas import misfit
+from remits_runtime.server.shelving import SYSTEM_FIELDS, shelve, shown
 from remits_runtime.server.tables import Document
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 20
 MOST_FOUND = 10_000
-SYSTEM_FIELDS = ("id", "account_id", "_lastModifiedAt", "_lastModifiedBy")
+AUDITS = "httpaudits"
+"""How the name keys of the platform's own collections begin."""
+
+Data = dict[str, Any]
 
 
 def _nameable(name: str) -> str:
@@ -32,9 +35,21 @@ def _nameable(name: str) -> str:
     return name
 
 
+def _as_filters(where: object) -> object:
+    if isinstance(where, dict):
+        return [{"field": field, "value": value} for field, value in where.items()]
+    if isinstance(where, list):
+        parts = ("field", "operation", "value")
+        return [dict(zip(parts, each, strict=False)) if isinstance(each, list) else each for each in where]
+    return where
+
+
+Collection = Annotated[Label, AfterValidator(_nameable)]
+
+
 class InCollection(Model):
     model_config = ConfigDict(coerce_numbers_to_str=True)
-    collection: Annotated[Label, AfterValidator(_nameable)]
+    collection: Collection
 
 
 class ById(InCollection):
@@ -42,7 +57,7 @@ class ById(InCollection):
 
 
 class Addition(InCollection):
-    data: dict[str, Any]
+    data: Data
 
 
 class Replacement(ById, Addition):
@@ -50,8 +65,9 @@ class Replacement(ById, Addition):
 
 
 class Search(InCollection):
-    where: dict[str, Any]
+    where: Annotated[list[Filter], BeforeValidator(_as_filters), Field(max_length=MOST_FILTERS)]
     limit: PositiveInt | None = None
+    order_by: FieldName | None = None
 
 
 def add(run: Run, call: Addition) -> object:
@@ -59,126 +75,124 @@ def add(run: Run, call: Addition) -> object:
         raise RuntimeCode.BAD_CALL(
             "add chooses the id; use set(id, data) to choose it yourself, or leave the field out"
         )
-    values = _place(run, call) | {"id": secrets.token_hex(10)} | _content(run, call, call.data)
-    with run.database.write() as db:
-        db.connection().execute(insert(Document), values)
-    return _shown(Document(**values))
+    return change(run, call.collection, None, lambda _: call.data)
 
 
 def replace(run: Run, call: Replacement) -> object:
-    _require_same_id(call)
-    content = _content(run, call, call.data)
-    with run.database.write() as db:
-        document = _locked(db, run, call) or Document(**_place(run, call), id=call.id)
-        return _store(db, document, content)
+    return change(run, call.collection, call.id, lambda _: call.data)
 
 
 def update(run: Run, call: Replacement) -> object:
-    _require_same_id(call)
-    _schema_of(run, call)  # Looked up now, so that the write transaction opens no other.
-    with run.database.write() as db:
-        if not (document := _locked(db, run, call)):
-            raise RuntimeCode.DOCUMENT_NOT_FOUND(f"{call.collection} has no document {call.id!r}")
-        return _store(db, document, _content(run, call, document.data | call.data))
+    return change(run, call.collection, call.id, lambda before: required(before, call) | call.data)
 
 
 def delete(run: Run, call: ById) -> bool:
-    run.resolver.collections_written.add(name_key(call.collection))
+    shelf = _writable(run, call.collection)
     with run.database.write() as db:
-        if document := _locked(db, run, call):
+        if document := _locked(db, shelf, call.id):
             db.delete(document)
-        return document is not None
+    if document:
+        rules.fire(run, call.collection, shown(document), None)
+    return document is not None
 
 
-def get(run: Run, call: ById) -> object:
+def get(run: Run, call: ById) -> Data | None:
     with run.database.read() as db:
-        document = db.scalar(_all(run, call).filter_by(id=call.id))
-        return document and _shown(document)
+        document = db.scalar(_shelf(run, call.collection).everything().filter_by(id=call.id))
+        return _given(run, document) if document else None
 
 
 def find(run: Run, call: Search) -> object:
+    field, sorts = call.order_by, []
+    if field:
+        sorts = [Sort(field=field.removeprefix("-"), direction=Direction.DESC if field[0] == "-" else Direction.ASC)]
+    query = _shelf(run, call.collection).search(call.where, sorts).order_by(Document.number)
     with run.database.read() as db:
-        found = list(islice(_matching(db, run, call), min(call.limit or MOST_FOUND + 1, MOST_FOUND + 1)))
+        found = db.scalars(query.limit(min(call.limit or MOST_FOUND + 1, MOST_FOUND + 1))).all()
     if len(found) > MOST_FOUND:
         raise RuntimeCode.OUTPUT_LIMIT(f"more than {MOST_FOUND} documents match; narrow the search, or give a limit")
-    return found
+    return [_given(run, each) for each in found]
 
 
 def count(run: Run, call: Search) -> int:
     with run.database.read() as db:
-        if call.where:
-            return sum(1 for _ in _matching(db, run, call))
-        return db.scalar(select(func.count()).select_from(_all(run, call).subquery())) or 0
+        return db.scalar(counting(_shelf(run, call.collection).search(call.where))) or 0
 
 
-def _place(run: Run, call: InCollection) -> dict[str, Any]:
-    """Names match as component names do, so a collection and its Schema always go together."""
-    lane = {"account_id": run.account_id, "data_mode": run.job.world.data_mode.value}
-    return lane | {"collection": name_key(call.collection), "scope": run.document_scope}
+def change(run: Run, collection: str, id: str | None, edit: Callable[[Data | None], Data]) -> Data:
+    """Store what `edit` makes of a document's data, or of None where there is none, and then fire the Rules."""
+    shelf, schema = _writable(run, collection), run.find(Family.SCHEMA, collection)
+    schema_text = run.texts(schema)["schema"] if schema else None
+    with run.database.write() as db:
+        old = _locked(db, shelf, id) if id else None
+        before = _given(run, old) if old else None
+        values = columns(run, collection, id, edit(old.data if old else None), old)
+        if schema_text and (reason := misfit(schema_text, values["data"])):
+            raise RuntimeCode.SCHEMA_VIOLATION(f"{collection} {run.redactor.text(reason)}")
+        after = shelve(db, values, old.number if old else None)
+    rules.fire(run, collection, before, after)
+    return after
 
 
-def _all(run: Run, call: InCollection) -> Select[Document]:
-    return select(Document).filter_by(**_place(run, call))
+def required(data: Data | None, call: ById) -> Data:
+    if data is None:
+        raise RuntimeCode.DOCUMENT_NOT_FOUND(f"{call.collection} has no document {call.id!r}")
+    return data
 
 
-def _locked(db: Transaction, run: Run, call: ById) -> Document | None:
-    db.lock(f"document:{_place(run, call)}:{call.id}")
-    return db.scalar(_all(run, call).filter_by(id=call.id))
-
-
-def _matching(db: Transaction, run: Run, call: Search) -> Iterator[dict[str, Any]]:
-    for shown in map(_shown, db.scalars(_all(run, call).order_by(Document.number).execution_options(yield_per=500))):
-        # In Python True equals 1, and in JSON it does not.
-        if all(
-            key in shown and shown[key] == value and isinstance(shown[key], bool) == isinstance(value, bool)
-            for key, value in call.where.items()
-        ):
-            yield shown
-
-
-def _require_same_id(call: Replacement) -> None:
-    if str(call.data.get("id", call.id)) != call.id:
-        raise RuntimeCode.BAD_CALL(f"the data has the id {call.data['id']!r}, and a document's id cannot change")
-
-
-def _schema_of(run: Run, call: InCollection) -> str | None:
-    schema = run.find(Family.SCHEMA, call.collection)
-    return run.texts(schema)["schema"] if schema else None
-
-
-def _content(run: Run, call: InCollection, data: dict[str, Any]) -> dict[str, Any]:
-    if data.get("account_id", run.account_id) != run.account_id:
-        raise RuntimeCode.BAD_CALL(
-            f"account_id is the platform's own field, and here it is {run.account_id}; use another name"
-        )
+def columns(run: Run, collection: str, id: str | None, data: Data, old: Document | None = None) -> Data:
+    """The row of a document that this run writes. Without an id it gets a new one."""
+    if id and str(data.get("id", id)) != id:
+        raise RuntimeCode.BAD_CALL(f"the data has the id {data['id']!r}, and a document's id cannot change")
+    linked = data.get("object_id")
+    if data.get("account_id", run.account_id) != run.account_id or not (
+        linked is None or (type(linked) is int and 0 < linked < 2**63)
+    ):
+        raise RuntimeCode.BAD_CALL("account_id and object_id are the platform's own fields; use other names")
     own = {key: value for key, value in data.items() if key not in SYSTEM_FIELDS}
     if _depth(own) > MAX_DEPTH or len(json.dumps(own, ensure_ascii=False).encode()) > MAX_BYTES:
         raise RuntimeCode.DOCUMENT_TOO_LARGE(
             f"a document may be {MAX_BYTES >> 20} MiB large and {MAX_DEPTH} levels deep"
         )
-    if (schema := _schema_of(run, call)) and (reason := misfit(schema, own)):
-        raise RuntimeCode.SCHEMA_VIOLATION(f"{call.collection} {reason}")
-    run.resolver.collections_written.add(name_key(call.collection))
-    return {"data": own, "task_id": run.job.task.id, "modified_at": now(), "modified_by": run.job.principal.email}
+    masked = run.redactor.data(own)
+    return {
+        "account_id": run.account_id,
+        "data_mode": run.job.world.data_mode.value,
+        "collection": name_key(collection),
+        "scope": run.document_scope,
+        "id": id or secrets.token_hex(10),
+        "data": own,
+        "masked": None if masked == own else masked,
+        "object_id": linked or run.object_id or (old.object_id if old else None),
+        "task_id": run.job.task.id,
+        "modified_at": now(),
+        "modified_by": run.job.principal.email,
+    }
 
 
-def _store(db: Transaction, document: Document, content: dict[str, Any]) -> object:
-    for column, value in content.items():
-        setattr(document, column, value)
-    db.add(document)
-    # The ORM compares old and new in Python, and would take a change from 1 to True for none.
-    flag_modified(document, "data")
-    return _shown(document)
+def _shelf(run: Run, collection: str) -> Shelf:
+    """Names match as component names do, so a collection and its Schema always go together."""
+    return Shelf([run.account_id], run.job.world.data_mode.value, name_key(collection), run.document_scope)
 
 
-def _shown(document: Document) -> dict[str, Any]:
-    system = (
-        document.id,
-        document.account_id,
-        document.modified_at.isoformat(timespec="milliseconds"),
-        document.modified_by,
-    )
-    return document.data | dict(zip(SYSTEM_FIELDS, system, strict=True))
+def _writable(run: Run, collection: str) -> Shelf:
+    shelf = _shelf(run, collection)
+    if shelf.collection.startswith(AUDITS):
+        raise RuntimeCode.BAD_CALL("only the platform writes HTTP audits")
+    run.resolver.collections_written.add(shelf.collection)
+    return shelf
+
+
+def _locked(db: Transaction, shelf: Shelf, id: str) -> Document | None:
+    db.lock(f"document:{shelf}:{id}")
+    return db.scalar(shelf.everything().filter_by(id=id))
+
+
+def _given(run: Run, document: Document) -> Data:
+    """Whatever was secret when it was written is secret to this run too."""
+    if document.masked:
+        run.redactor.learn_hidden(document.data, document.masked)
+    return shown(document)
 
 
 def _depth(value: object) -> int:

@@ -19,6 +19,8 @@ class Runner:
     """It serves run after run, for as long as it answers the op `reset` with true."""
     missing: str | None = None
     """What to install, where it cannot run."""
+    script: str | None = None
+    """The platform's own source, which it runs in place of a component's."""
 
 
 class Hooks:

@@ -2,13 +2,31 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from remits_components.contract import Problem
+from remits_components.layout import README
 from remits_components.server.definitions import Definition
 from remits_platform.server.calls import Call
-from remits_platform.server.hooks import Migrations, hookimpl
+from remits_platform.server.hooks import Migrations, TaskFamily, hookimpl
 from remits_platform.server.offers import ContextCall
 from remits_platform.server.routing import Routes
 from remits_runtime.contract import WORKERS, Workers
-from remits_runtime.server import context, documents, groovy, python, schemas
+from remits_runtime.server import (
+    agents,
+    ai,
+    context,
+    documents,
+    doors,
+    errands,
+    groovy,
+    pages,
+    python,
+    readers,
+    records,
+    rest,
+    schemas,
+    sidecars,
+    templates,
+    toolbox,
+)
 from remits_runtime.server.confinement import can_confine
 from remits_runtime.server.hooks import Hooks, Runner
 from remits_runtime.server.runs import Run
@@ -32,7 +50,7 @@ def remits_hookspecs() -> object:
 
 @hookimpl
 def remits_routes() -> Iterator[Routes]:
-    yield routes
+    yield from (routes, doors.routes)
 
 
 @hookimpl
@@ -42,16 +60,27 @@ def remits_migrations() -> Iterator[Migrations]:
 
 @hookimpl
 def remits_source_checks(definition: Definition, texts: Mapping[str, str]) -> Iterator[Problem]:
+    yield from sidecars.check(definition)
     for field, file in definition.files.items():
         if file.path.lower().endswith(".py"):
             yield from python.check(file.path, texts[field])
         elif file.path.lower().endswith(".json"):
             yield from schemas.check(file.path, texts[field], is_schema=field != "previewData")
+        elif field in ("html", "prompt") and file.path != README:
+            yield from templates.check(file.path, texts[field])
+
+
+@hookimpl
+def remits_tasks() -> Iterator[TaskFamily]:
+    # A request is served at once and never queued, so only its abandonment is declared here.
+    for family in (errands.EVENT, errands.RUN, doors.READER):
+        yield TaskFamily(family, errands.carry_out, records.abandon)
 
 
 @hookimpl
 def remits_context_calls() -> Iterator[ContextCall[Run]]:
-    yield from (*context.CALLS, *documents.CALLS)
+    for module in (agents, ai, context, documents, errands, pages, readers, records, rest, templates, toolbox):
+        yield from module.CALLS
 
 
 @hookimpl

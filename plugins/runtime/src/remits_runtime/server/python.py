@@ -4,6 +4,10 @@ import os
 import sys
 import sysconfig
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
 
 import remits
 from remits_components.contract import Problem
@@ -24,6 +28,21 @@ def runner() -> Runner:
     libraries = os.path.dirname(sysconfig.get_path("stdlib"))
     argv = [program, "-I", "-S", "-u", "-X", "utf8", "-c", _START, os.path.dirname(package)]
     return Runner("Python", ".py", argv, reads=[program, libraries, os.path.realpath(libraries), package])
+
+
+@cache
+def helper(script: Path, *distributions: str) -> Runner:
+    """A script of the platform's own, with the libraries that it needs. It runs under a component's limits."""
+    found = [distribution(name) for name in distributions]
+    parts = {
+        str(each.locate_file(file.parts[0])) for each in found for file in each.files or () if file.parts[0] != ".."
+    }
+    folders = sorted({os.path.dirname(part) for part in parts})
+    plain = runner()
+    argv = [word.replace("sys.path.pop()", f"sys.path[-1:] = {folders!r}") for word in plain.argv]
+    return replace(
+        plain, language=script.stem, argv=argv, reads=[*plain.reads, *sorted(parts)], script=script.read_text("utf-8")
+    )
 
 
 def check(path: str, source: str) -> Iterator[Problem]:

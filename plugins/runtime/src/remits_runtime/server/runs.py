@@ -1,48 +1,43 @@
 """One run: the components that it calls, the workers that hold them, and what they leave behind."""
 
 import time
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
-from remits_cli import Model, RemitsError
+from remits_cli import Effect, Model, RemitsError
 from remits_cli.fields import explain
-from remits_cli.redaction import Redactor
+from remits_components.codes import ComponentCode
 from remits_components.layout import Family
 from remits_components.server.layers import Held
 from remits_components.server.resolution import Resolver
-from remits_platform.server.access import Principal, authorize
+from remits_platform.contract import AccountSettings
+from remits_platform.server.access import Principal, authorize, confined_to
+from remits_platform.server.calls import Call
+from remits_platform.server.hierarchy import get_account
 from remits_platform.server.offers import ContextCall
 from remits_platform.server.tasks import Job
 from remits_runtime.codes import RuntimeCode
 from remits_runtime.server import warmth
 from remits_runtime.server.confinement import can_confine
+from remits_runtime.server.failures import ComponentFailed, Failure, Frame
 from remits_runtime.server.hooks import Runner
-from remits_runtime.server.traces import Traces
+from remits_runtime.server.journal import Journal, Severity
+from remits_runtime.server.sanitizing import Sanitizer
+from remits_runtime.server.survey import survey
+from remits_runtime.server.traces import Scene, Traces
 from remits_runtime.server.workers import Worker, WorkerLost
+
+__all__ = ["ComponentFailed", "Failure", "Frame", "Run", "label_of", "require_safe_to_run"]
+
+T = TypeVar("T")
 
 DEEPEST_NESTING = 32
 KEPT_OUTPUT = 4000
-
-
-class Frame(Model):
-    path: str
-    line: int | None = None
-
-
-class Failure(Model):
-    type: str
-    message: str
-    expression: str | None = None
-    values: dict[str, str] = {}
-    trace: list[Frame] = []
-    """Through the user's files, outermost first."""
-
-
-class ComponentFailed(Exception):  # noqa: N818
-    def __init__(self, failure: Failure) -> None:
-        super().__init__(failure.message)
-        self.failure = failure
 
 
 class Message(Model):
@@ -61,15 +56,38 @@ def require_safe_to_run(principal: Principal) -> None:
         )
 
 
-class Run:
-    """Its components share one worker per language. `document_scope` keeps its documents apart, unless empty."""
+def label_of(family: Family) -> str:
+    """`HtmlTemplate`, as records and tools spell it."""
+    return family.title().replace("-", "")
 
-    def __init__(self, job: Job, resolver: Resolver, document_scope: str = "") -> None:
+
+def _bcd(component: Held) -> str:
+    definition = component.definition
+    return f"[{label_of(definition.family)}:{definition.id or 'new'}] {definition.name}"
+
+
+class Run:
+    """Its components share one worker per language. `document_scope` keeps its documents apart, unless empty.
+
+    Its data is the execution account's, unless `account_id` names another target.
+    """
+
+    def __init__(
+        self, job: Job, resolver: Resolver, document_scope: str = "", *, account_id: int | None = None
+    ) -> None:
         require_safe_to_run(job.principal)
         assert job.world.execution_account_id
         self.job, self.resolver, self.document_scope = job, resolver, document_scope
-        self.account_id, self.database = job.world.execution_account_id, job.platform.database
-        self.redactor, self.traces = Redactor(), Traces()
+        self.account_id, self.database = account_id or job.world.execution_account_id, job.platform.database
+        self.survey = survey(self.database, resolver.pin)
+        self.redactor, self.traces, self.scene = Sanitizer(self.survey.sensitive), Traces(), Scene()
+        self.object_id: int | None = None
+        self.upstream: str | None = None
+        """The component that scheduled this run."""
+        self.generation = self._floor = 0
+        self.inputs: list[object] = []
+        self._journal = Journal(job, self.account_id, self.redactor)
+        self._announced: set[str] = set()
         self.stack: list[Held] = []
         self._calls: dict[str, ContextCall[Run]] = {
             call.name: call for call in job.platform.gather("remits_context_calls")
@@ -90,6 +108,7 @@ class Run:
             if runner.stays_warm and runner.language in self._workers and error in (None, ComponentFailed):
                 warmth.give_back(self._workers.pop(runner.language), (runner.language, *self._tenant))
         self._dismiss_workers()
+        self._journal.store()
 
     def find(self, family: Family, name_or_id: str) -> Held | None:
         if (family, name_or_id) not in self._found:
@@ -103,22 +122,76 @@ class Run:
                 self._texts[component.definition.hash] = self.resolver.texts(db, component)
         return self._texts[component.definition.hash]
 
-    def perform(self, component: Held, op: str, seconds: float, *, resume: bool = False, **arguments: object) -> Any:
+    def require(self, family: Family, name_or_id: str) -> Held:
+        if found := self.find(family, name_or_id):
+            return found
+        raise ComponentCode.COMPONENT_NOT_FOUND(f"no {family} is called {name_or_id!r}")
+
+    @property
+    def is_test(self) -> bool:
+        return bool(self.stack) and self.stack[0].definition.family is Family.TEST
+
+    def require_test(self, call: str) -> None:
+        if not self.is_test:
+            raise RuntimeCode.BAD_CALL(f"{call} works only in a test case")
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    @property
+    def source_bcd(self) -> str:
+        return _bcd(self.stack[-1]) if self.stack else ""
+
+    @property
+    def upstream_source_bcd(self) -> str | None:
+        return _bcd(self.stack[-2]) if len(self.stack) > self._floor + 1 else self.upstream
+
+    @cached_property
+    def account_settings(self) -> AccountSettings:
+        with self.database.read() as db:
+            return AccountSettings.model_validate(get_account(db, self.account_id).settings)
+
+    def call(self, effect: Effect, *, as_job: bool = False) -> Call:
+        """A call within this run's account and lane or, `as_job`, in the whole world that the run was started in."""
+        job, world = self.job, replace(self.job.world, component_branch=None)
+        if as_job:
+            call = Call(job.platform, effect, world, job.principal, job.trace_id)
+            call.world = job.world
+            return call
+        world = replace(world, repo_account_id=self.account_id, execution_account_id=self.account_id)
+        return Call(
+            job.platform, effect, world, confined_to(job.principal, self.account_id, world.data_mode), job.trace_id
+        )
+
+    def note(self, severity: Severity, text: str, **details: object) -> None:
+        """Add a line to the system log."""
+        links = {"source_bcd": self.source_bcd or None, "object_id": self.object_id, "taskId": self.job.task.id}
+        self._journal.write(severity, text, links | details)
+
+    def perform(self, component: Held, op: str, seconds: float, *, resume: bool = False, **arguments: Any) -> Any:
         """A top-level op, under a time limit, with fresh `traces` unless it resumes. Raises `ComponentFailed`."""
-        self.traces, self._deadline = self.traces if resume else Traces(), time.monotonic() + seconds
+        return self.attempt(component, seconds, lambda: self.nested(component, op, **arguments), resume=resume)
+
+    def attempt(self, component: Held | None, seconds: float, work: Callable[[], T], *, resume: bool = False) -> T:
+        """As `perform`, for work that begins on the platform, such as a Reader's or an Agent's."""
+        if not resume:
+            self.traces, self.scene = Traces(), Scene()
+        self._deadline = time.monotonic() + seconds
         try:
-            return self.nested(component, op, **arguments)
+            return work()
         except WorkerLost as lost:
             limit = f" of {seconds:g} seconds" if lost.code is RuntimeCode.TIME_LIMIT else ""
             trace = [Frame(path=each.definition.path) for each in self.stack]
             self._collect_output()
             self._dismiss_workers()
-            raise ComponentFailed(Failure(type=lost.code.name, message=f"{lost}{limit}", trace=trace)) from None
+            raise self._failed(Failure(type=lost.code.name, message=f"{lost}{limit}", trace=trace)) from None
         except RemitsError as error:
-            trace = [Frame(path=component.definition.path)]
-            raise ComponentFailed(Failure(type=error.code, message=error.message, trace=trace)) from None
+            trace = [Frame(path=component.definition.path)] if component else []
+            raise self._failed(Failure(type=error.code, message=error.message, trace=trace)) from None
         finally:
             self.stack.clear()
+            self.inputs.clear()
             self._collect_output()
 
     def abort(self) -> None:
@@ -126,23 +199,67 @@ class Run:
         for worker in list(self._workers.values()):
             worker.kill()
 
-    def nested(self, component: Held, op: str, **arguments: object) -> Any:
-        """An op on behalf of a component that is running, within its time limit."""
-        if len(self.stack) >= DEEPEST_NESTING:
-            raise RuntimeCode.TOO_DEEP(f"components call each other more than {DEEPEST_NESTING} deep")
-        definition, worker = component.definition, self._worker_for(component)
-        module = f"component_{component.account_id}_{definition.family.name}_{definition.hash}"
-        order = {"op": op, "module": module, "path": definition.files["source"].path, **arguments}
+    def nested(self, component: Held, op: str, helper: Runner | None = None, /, **arguments: object) -> Any:
+        """An op on behalf of a component that is running, within its time limit. A `helper` replaces its source."""
+        definition = component.definition
+        if helper:
+            worker, module, path = self._worker(helper), helper.language, ""
+        else:
+            path = definition.files["source"].path
+            worker = self._worker(self._runner_for(path))
+            module = f"component_{component.account_id}_{definition.family.name}_{definition.hash}"
+        order = {"op": op, "module": module, "path": path, **arguments}
         if module not in worker.modules:
-            order["source"] = self.texts(component)["source"]
-        self.stack.append(component)
-        while (message := self._exchange(worker, order)).call is not None:
-            order = self._answer(message.call, message.arguments)
-        self.stack.pop()
-        if message.failure:
-            raise ComponentFailed(message.failure)
+            order["source"] = helper.script if helper else self.texts(component)["source"]
+        with self.entering(component, arguments.get("input")):
+            while (message := self._exchange(worker, order)).call is not None:
+                order = self._answer(message.call, message.arguments)
+            if message.failure:
+                failure = message.failure.model_copy(
+                    update={"trace": [each for each in message.failure.trace if each.path]}
+                )
+                passed_on = failure.trace and failure.trace[-1].path not in dict(definition.files.values())
+                raise ComponentFailed(failure) if passed_on else self._failed(failure)
         worker.modules.add(module)
         return message.value
+
+    @contextmanager
+    def entering(self, component: Held, given: object) -> Iterator[None]:
+        """The component is the running one meanwhile. A lost worker leaves the stack as it was, for the trace."""
+        if len(self.stack) >= DEEPEST_NESTING:
+            raise RuntimeCode.TOO_DEEP(f"components call each other more than {DEEPEST_NESTING} deep")
+        self.redactor.notice(given)
+        self.stack.append(component)
+        self.inputs.append(given)
+        if component.definition.hash not in self._announced:
+            self._announced.add(component.definition.hash)
+            id, kind = component.definition.id or "new", label_of(component.definition.family)
+            self.note(
+                Severity.DEBUG,
+                f"Using Cached BCD [ID: {id}, Type: {kind}, Signature: {component.resolution.signature}]",
+            )
+        try:
+            yield
+        except (ComponentFailed, RemitsError):
+            del self.stack[-1], self.inputs[-1]
+            raise
+        del self.stack[-1], self.inputs[-1]
+
+    @contextmanager
+    def about(self, object_id: int | None, upstream: str | None) -> Iterator[None]:
+        """What runs meanwhile is a chain of its own, linked to this Object."""
+        before = self.object_id, self.upstream, self._floor
+        self.object_id, self.upstream, self._floor = object_id, upstream, len(self.stack)
+        try:
+            yield
+        finally:
+            self.object_id, self.upstream, self._floor = before
+
+    def _failed(self, failure: Failure) -> ComponentFailed:
+        """Logged where it arose, whether or not a caller goes on to catch it."""
+        place = {"file": failure.trace[-1].path, "line": failure.trace[-1].line} if failure.trace else None
+        self.note(Severity.ERROR, str(failure), sourceLocation=place)
+        return ComponentFailed(failure)
 
     def _exchange(self, worker: Worker, order: dict[str, object]) -> Message:
         try:
@@ -175,14 +292,16 @@ class Run:
                 authorize(db, self.job.principal, call.effect, self.account_id, self.job.world.data_mode)
             self._authorized.add(call.effect)
 
-    def _worker_for(self, component: Held) -> Worker:
-        path = component.definition.files["source"].path
+    def _runner_for(self, path: str) -> Runner:
         runner = next((each for each in self._runners if path.lower().endswith(each.extension)), None)
         if runner is None:
             languages = ", ".join(each.language for each in self._runners)
             raise RuntimeCode.NO_RUNNER(f"this platform runs {languages}, and not {path}")
         if runner.missing:
             raise RuntimeCode.NO_RUNNER(runner.missing)
+        return runner
+
+    def _worker(self, runner: Runner) -> Worker:
         if runner.language not in self._workers:
             started, tenant = time.monotonic(), (runner.language, *self._tenant)
             self._workers[runner.language] = warmth.take(runner, tenant) if runner.stays_warm else Worker(runner)

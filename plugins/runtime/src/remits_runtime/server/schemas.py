@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from remits_cli.text import clip
 from remits_components.contract import Problem
+from remits_components.layout import name_key
+from remits_runtime.server import patterns
 
 if TYPE_CHECKING:
+    from jsonschema import FormatChecker
     from jsonschema.protocols import Validator
 
 
@@ -18,11 +21,14 @@ def check(path: str, text: str, *, is_schema: bool) -> Iterator[Problem]:
     try:
         schema = json.loads(text)
         if is_schema:
-            _dialect(schema).check_schema(schema)
+            _dialect(schema).check_schema(schema, format_checker=_formats())  # type: ignore[call-arg]
     except json.JSONDecodeError as error:
         yield Problem(path=path, line=error.lineno, message=f"not JSON: {error.msg}")
     except SchemaError as error:
-        yield Problem(path=path, message=f"not a JSON Schema, at {error.json_path}: {clip(error.message, 200)}")
+        yield Problem(
+            path=path,
+            message=f"not a JSON Schema, at {error.json_path}: {clip(str(error.cause or error.message), 200)}",
+        )
     except (RecursionError, ValueError):
         yield Problem(path=path, message="it is nested too deeply, or holds too long a number")
 
@@ -36,9 +42,47 @@ def misfit(schema_text: str, document: dict[str, Any]) -> str | None:
         error = best_match(_validator(schema_text).iter_errors(document))
     except Unresolvable as unresolvable:
         return f"the Schema refers to {unresolvable.ref}, which is not inside it"
+    except ValueError as bad_pattern:
+        return f"the Schema has a pattern that is {bad_pattern}"
     except RecursionError:
         return "the Schema refers to itself without end"
     return error and f"{error.json_path}: {clip(error.message, 300)}"
+
+
+def sensitive_names(schema_text: str) -> set[str]:
+    """The name keys of the properties, at any depth, that have `"sensitive": true`."""
+    marked: set[str] = set()
+    known = -1
+    # A property is also marked by what it refers to, which may come later in the text.
+    while '"sensitive"' in schema_text and known < len(marked):
+        known = len(marked)
+        json.loads(schema_text, object_hook=lambda members: _spread(members, marked))
+    return marked
+
+
+def _is_marked(schema: object) -> bool:
+    return isinstance(schema, dict) and (
+        str(schema.get("sensitive")).lower() == "true" or _is_marked(schema.get("items"))
+    )
+
+
+def _spread(members: dict[str, Any], marked: set[str]) -> dict[str, Any]:
+    if name_key(str(members.get("$ref", "")).rpartition("/")[2]) in marked:
+        members["sensitive"] = True
+    marked.update(name_key(name) for name, each in members.items() if name != "items" and _is_marked(each))
+    return members
+
+
+@cache
+def _formats() -> "FormatChecker":
+    """Also puts RE2 in the library's hands. It has no setting for that, and a `$schema` inside undoes any subclass."""
+    from jsonschema import Draft202012Validator, FormatChecker, _keywords, _legacy_keywords, _utils
+
+    for module in (_keywords, _legacy_keywords, _utils):
+        vars(module)["re"] = patterns
+    formats = FormatChecker(Draft202012Validator.FORMAT_CHECKER.checkers)
+    formats.checks("regex", ValueError)(lambda text: not isinstance(text, str) or bool(patterns.compiled(text)))
+    return formats
 
 
 @lru_cache(maxsize=256)
@@ -48,7 +92,7 @@ def _validator(schema_text: str) -> "Validator":
     schema = json.loads(schema_text)
     dialect = _dialect(schema)
     # Given no registry, the library would fetch whatever URL a `$ref` names.
-    return dialect(schema, registry=Registry(), format_checker=dialect.FORMAT_CHECKER)
+    return dialect(schema, registry=Registry(), format_checker=_formats())
 
 
 def _dialect(schema: Any) -> "type[Validator]":

@@ -1,25 +1,133 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, Double, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from remits_platform.server.database import Table
+from remits_platform.server.database import Table, now
 from remits_platform.server.tables import Serial
 
 
-class Document(Table):
-    __tablename__ = "documents"
-    __table_args__ = (UniqueConstraint("account_id", "data_mode", "collection", "scope", "id"),)
-    number: Mapped[int] = mapped_column(Serial, primary_key=True)
+class InLane:
     account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"))
     data_mode: Mapped[str]
+
+
+class Document(InLane, Table):
+    __tablename__ = "documents"
+    __table_args__ = (
+        UniqueConstraint("account_id", "data_mode", "collection", "id", "scope"),
+        Index(None, "account_id", "data_mode", "collection", "scope", "number"),
+    )
+    number: Mapped[int] = mapped_column(Serial, primary_key=True)
     collection: Mapped[str]
     scope: Mapped[str]
     """Empty for the lane's shared documents. Otherwise only the suite run of this name sees the document."""
     id: Mapped[str]
     data: Mapped[dict[str, Any]]
+    masked: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    """What tools show, where the data holds a secret."""
+    words: Mapped[str] = mapped_column(deferred=True)
+    """For the full-text index."""
+    object_id: Mapped[int | None] = mapped_column(Serial)
     task_id: Mapped[str | None]
     """The task that last wrote it."""
     modified_at: Mapped[datetime]
     modified_by: Mapped[str]
+
+
+class DocumentField(Table):
+    """One value in a document. Filters and sorts run on these rows, so they mean the same in every database."""
+
+    __tablename__ = "document_fields"
+    __table_args__ = (Index(None, "slot", "key", "document"), {"sqlite_with_rowid": False})
+    document: Mapped[int] = mapped_column(Serial, ForeignKey("documents.number", ondelete="CASCADE"), primary_key=True)
+    slot: Mapped[bytes] = mapped_column(primary_key=True)
+    """A digest of the account, lane, collection and path."""
+    key: Mapped[bytes] = mapped_column(primary_key=True)
+    amount: Mapped[float | None] = mapped_column(Double)
+
+
+class Record(InLane, Table):
+    """An object, an object log, an event or an alert."""
+
+    __tablename__ = "records"
+    __table_args__ = (
+        Index(None, "account_id", "data_mode", "kind", "id"),
+        Index(None, "object_id", "id"),
+        Index(None, "thread"),
+        Index(None, "task_id"),
+    )
+    id: Mapped[int] = mapped_column(Serial, primary_key=True)
+    kind: Mapped[str]
+    object_id: Mapped[int | None] = mapped_column(Serial)
+    thread: Mapped[str]
+    source_bcd: Mapped[str]
+    upstream_source_bcd: Mapped[str | None]
+    type: Mapped[str]
+    status: Mapped[str]
+    description: Mapped[str]
+    """An object's name, an event's Action, or the message."""
+    error: Mapped[str | None]
+    content: Mapped[dict[str, Any]]
+    body: Mapped[str | None] = mapped_column(deferred=True)
+    revisions: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list, deferred=True)
+    """Its earlier states, oldest first."""
+    task_id: Mapped[str | None]
+    """The task that is to settle it."""
+    event_date: Mapped[datetime | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    updated_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class LogEntry(InLane, Table):
+    __tablename__ = "system_logs"
+    __table_args__ = (Index(None, "account_id", "data_mode", "timestamp"), Index(None, "thread"))
+    id: Mapped[int] = mapped_column(Serial, primary_key=True)
+    timestamp: Mapped[datetime]
+    severity: Mapped[int]
+    thread: Mapped[str]
+    entry: Mapped[dict[str, Any]]
+    folded: Mapped[str]
+    """Its text without letter case, for searches."""
+
+
+class AiTurn(InLane, Table):
+    __tablename__ = "ai_turns"
+    __table_args__ = (Index(None, "account_id", "data_mode", "grouping_id"), Index(None, "session_id"))
+    id: Mapped[int] = mapped_column(Serial, primary_key=True)
+    session_id: Mapped[str]
+    grouping_id: Mapped[str]
+    scope: Mapped[str]
+    """As a document's."""
+    agent: Mapped[str | None]
+    user: Mapped[str]
+    source_bcd: Mapped[str]
+    mocked: Mapped[bool]
+    request: Mapped[dict[str, Any]]
+    response: Mapped[dict[str, Any]]
+    tokens: Mapped[int]
+    cost: Mapped[float | None] = mapped_column(Double)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Handle(InLane, Table):
+    """The name by which a caller asks after a task, and what the task gave."""
+
+    __tablename__ = "task_handles"
+    __table_args__ = (UniqueConstraint("account_id", "data_mode", "kind", "name"),)
+    task_id: Mapped[str] = mapped_column(ForeignKey("tasks.id"), primary_key=True)
+    kind: Mapped[str]
+    name: Mapped[str]
+    ending: Mapped[dict[str, Any]] = mapped_column(default=dict)
+
+
+class Pass(InLane, Table):
+    """A token that opens one Embeddable or Reader, and nothing else."""
+
+    __tablename__ = "passes"
+    key: Mapped[str] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(unique=True)
+    receipt_id: Mapped[str] = mapped_column(ForeignKey("receipts.id"))
+    terms: Mapped[dict[str, Any]]
+    expires_at: Mapped[datetime]

@@ -1,7 +1,8 @@
 """What one top-level call, such as a test case, leaves for the person who reads its outcome."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal
 
 from pydantic import JsonValue
 
@@ -25,3 +26,13 @@ class Traces:
     def ai_mode(self) -> Literal["live", "mocked", "none"]:
         """`mocked` where every turn was."""
         return "live" if self.ai_live_turns else "mocked" if self.ai_mocked_turns else "none"
+
+
+@dataclass
+class Scene:
+    """What one top-level call has set up, and the next one does not inherit."""
+
+    rest_mocks: list[Any] = field(default_factory=list)
+    ai_mocks: list[Any] | None = None
+    events: list[tuple[datetime, Any]] = field(default_factory=list)
+    records: list[int] = field(default_factory=list)

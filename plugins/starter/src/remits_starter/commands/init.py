@@ -8,6 +8,7 @@ import click
 
 from remits_cli import App, Effect, Model, command
 from remits_cli.checkout import ACCOUNT_INFO, Checkout
+from remits_cli.codes import Code
 from remits_cli.options import BASE_URL
 from remits_cli.world import EMBEDDED, Source
 from remits_starter.accounts import Setup
@@ -44,13 +45,16 @@ def render(result: Initialized) -> Iterator[str]:
 )
 @click.argument("directory", default=".")
 @click.option("--empty", is_flag=True, help="Only the account and its repository, without the sample.")
-def init(app: App, directory: str, empty: bool) -> Initialized:
+@click.option("--language", type=click.Choice(["python", "groovy"], False), help="That of the sample (python).")
+def init(app: App, directory: str, empty: bool, language: str | None) -> Initialized:
     """Make DIRECTORY the repository of a new account, with sample components synced and a session.
 
     Its `origin` is a bare repository in the state folder. If DIRECTORY is an account repository already, the platform
     adopts that account and its components, and nothing is written to its remote.
     """
     folder = (app.cwd / directory).resolve()
+    if language and (empty or (folder / ACCOUNT_INFO).is_file()):
+        raise Code.USAGE("--language chooses the sample's, and no sample is written here.")
     named = app.claim.sources.get("host") in (Source.FLAG, Source.ENVIRONMENT)
     setup = Setup(app, folder, str(app.claim.host) if named else EMBEDDED)
     if (folder / ACCOUNT_INFO).is_file():
@@ -59,7 +63,7 @@ def init(app: App, directory: str, empty: bool) -> Initialized:
         raise StarterCode.FOLDER_IN_USE(f"{folder} is not empty, and has no {ACCOUNT_INFO}.", fix="Name a new folder.")
     else:
         with _emptied_on_failure(folder):
-            facts = setup.create(folder.name[:100], empty=empty)
+            facts = setup.create(folder.name[:100], empty=empty, language=language or "python")
     app.complete_world(
         {"baseUrl": setup.base_url, "repoAccountId": facts["account_id"], "executionAccountId": facts["account_id"]}
     )
@@ -67,6 +71,7 @@ def init(app: App, directory: str, empty: bool) -> Initialized:
         app.suggest("Then write a first Action", "components", "new", "action", "Say Hello")
     else:
         app.suggest("Then run its tests", "test", "run")
+    app.suggest("Learn to write each family", "guides")
     return Initialized(**facts, directory=str(folder), base_url=setup.base_url)
 
 

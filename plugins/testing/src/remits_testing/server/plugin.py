@@ -11,10 +11,10 @@ from remits_components.server.definitions import Definition
 from remits_platform.server.activity import Scope
 from remits_platform.server.database import Transaction
 from remits_platform.server.hooks import Migrations, TaskFamily, hookimpl
-from remits_platform.server.offers import ContextCall
+from remits_platform.server.offers import ContextCall, Tool
 from remits_platform.server.routing import Routes
 from remits_runtime.server.runs import Run
-from remits_testing.server import activity, context, history, routes, suites
+from remits_testing.server import activity, context, history, routes, suites, tools
 from remits_testing.server.hooks import Hooks
 from remits_testing.server.trials import SuiteSettings
 
@@ -27,6 +27,11 @@ def remits_hookspecs() -> object:
 @hookimpl
 def remits_context_calls() -> Iterator[ContextCall[Run]]:
     yield from context.CALLS
+
+
+@hookimpl
+def remits_tools() -> Iterator[Tool]:
+    yield from tools.TOOLS
 
 
 @hookimpl

@@ -1,0 +1,131 @@
+"""Work that runs later, on the source that was pinned when it was asked for: Events, and runs that nobody waits for."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from remits_cli import Effect, Model
+from remits_components.layout import Family
+from remits_components.server.layers import Held
+from remits_components.server.resolution import Pin, Resolver
+from remits_platform.server.database import now
+from remits_platform.server.offers import ContextCall
+from remits_platform.server.tasks import Job, Outcome, enqueue
+from remits_runtime.codes import RuntimeCode
+from remits_runtime.server import agents, handles, records
+from remits_runtime.server.records import Kind
+from remits_runtime.server.runs import ComponentFailed, Run
+
+EVENT, RUN = "event", "component_run"
+MOST_GENERATIONS = 20
+MOST_EVENTS = 1000
+SOON = timedelta(minutes=1)
+
+
+class Errand(Model):
+    """The payload of its task."""
+
+    pin: Pin
+    account_id: int
+    component: Held
+    input: Any
+    """An Action's input, or an Agent's `Brief`."""
+    record_id: int | None = None
+    object_id: int | None = None
+    upstream: str | None = None
+    generation: int = 0
+
+
+class Scheduling(Model):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    action: str
+    input: Any = {}
+    delay_seconds: Annotated[float, Field(ge=0, le=366 * 86400)] = 0
+    at: datetime | None = None
+
+
+def work_of(run: Run, component: Held, given: Any) -> Callable[[], Any]:
+    if component.definition.family is Family.AGENT:
+        return partial(agents.converse, run, component, agents.Brief.model_validate(given))
+    return partial(run.nested, component, "run", input=given)
+
+
+def carry_out(job: Job) -> Outcome:
+    errand = Errand.model_validate(job.task.payload)
+    resolver = Resolver(errand.pin, [errand.component])
+    with Run(job, resolver, account_id=errand.account_id) as run:
+        run.object_id, run.upstream, run.generation = errand.object_id, errand.upstream, errand.generation
+        ending = handles.ending_of(run, errand.component, work_of(run, errand.component, errand.input))
+    with run.database.write() as db:
+        if errand.record_id:
+            records.settle(
+                db,
+                errand.record_id,
+                "FAILED" if ending.error else "COMPLETED",
+                ending.error.message if ending.error else None,
+            )
+        else:
+            handles.end(db, job.task.id, ending)
+    return Outcome(ending.verdict, resolver.provenance.model_dump(mode="json"))
+
+
+def schedule(run: Run, call: Scheduling) -> object:
+    """In a test case the Event is only captured, and `run_events` runs it."""
+    action, at = run.require(Family.ACTION, call.action), call.at
+    due = (at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)) if at else now()
+    due += timedelta(seconds=call.delay_seconds)
+    generation = run.generation + 1 if run.is_test or due < now() + SOON * 0.99 else 0
+    if generation > MOST_GENERATIONS or len(run.scene.events) >= MOST_EVENTS:
+        raise RuntimeCode.TOO_DEEP(
+            f"a run may schedule {MOST_EVENTS} Events, and those due within a minute may chain {MOST_GENERATIONS} deep"
+        )
+    status: Literal["CAPTURED", "SCHEDULED"] = "CAPTURED" if run.is_test else "SCHEDULED"
+    record = records.draft(
+        run, Kind.EVENT, action.definition.name, type="ACTION", status=status, actionInput=call.input
+    )
+    record.event_date = due
+    with run.call(Effect.WRITE, as_job=True) as acting:
+        acting.db.add(record)
+        acting.db.flush()
+        errand = Errand(
+            pin=run.resolver.pin,
+            account_id=run.account_id,
+            component=action,
+            input=call.input,
+            record_id=record.id,
+            object_id=run.object_id,
+            upstream=run.source_bcd,
+            generation=generation,
+        )
+        if not run.is_test:
+            record.task_id = enqueue(acting, EVENT, errand, {"pin": errand.pin.model_dump()}, due_at=due).id
+    run.scene.records.append(record.id)
+    run.scene.events.append((due, errand))
+    return records.view(record)
+
+
+def run_events(run: Run, _: object) -> list[Any]:
+    """The Events captured so far, in the order in which they are due. Any that they schedule wait."""
+    run.require_test("runEvents")
+    captured, run.scene.events, values = sorted(run.scene.events, key=lambda each: each[0]), [], []
+    for _, errand in captured:
+        problem = None
+        try:
+            with run.about(errand.object_id, errand.upstream):
+                values.append(run.nested(errand.component, "run", input=errand.input))
+        except ComponentFailed as failed:
+            problem = run.redactor.line(str(failed.failure))
+            raise
+        finally:
+            with run.database.write() as db:
+                records.settle(db, errand.record_id, "FAILED" if problem else "COMPLETED", problem)
+    return values
+
+
+CALLS = (
+    ContextCall("event", Scheduling, Effect.WRITE, schedule),
+    ContextCall("runEvents", Model, Effect.WRITE, run_events),
+)

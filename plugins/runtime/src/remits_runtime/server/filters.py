@@ -1,0 +1,176 @@
+"""The one filter on documents, for components and tools alike. It runs in the database, on the index of fields."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, AliasChoices, ConfigDict, Field, JsonValue, model_validator
+from sqlalchemy import ColumnElement, Select, exists, func, select
+from sqlalchemy.orm import aliased
+
+from remits_cli import Model
+from remits_components.layout import name_key
+from remits_runtime.server.ordering import LONGEST_KEY, NULL, Path, key_of, prefix_key
+from remits_runtime.server.tables import Document, DocumentField
+
+MOST_VALUES = 500
+MOST_FILTERS = 30
+_SEGMENT = r"`[^`]+`|[^.`]+"
+
+
+def path_of(field: str) -> Path:
+    """`a.b` is a nested field, and backticks quote a name that has a dot in it."""
+    if not re.fullmatch(rf"({_SEGMENT})(\.({_SEGMENT}))*", field):
+        raise ValueError("expected a field such as total or request.path")
+    return tuple(each.strip("`") for each in re.findall(_SEGMENT, field))
+
+
+FieldName = Annotated[str, Field(max_length=1500), AfterValidator(lambda field: path_of(field) and field)]
+
+
+class Operation(StrEnum):
+    EQUALS = "EQUALS"
+    NOT_EQUALS = "NOT_EQUALS"
+    GREATER_THAN = "GREATER_THAN"
+    GREATER_THAN_EQUALS = "GREATER_THAN_EQUALS"
+    LESS_THAN = "LESS_THAN"
+    LESS_THAN_EQUALS = "LESS_THAN_EQUALS"
+    IN = "IN"
+    NOT_IN = "NOT_IN"
+    ARRAY_CONTAINS = "ARRAY_CONTAINS"
+    ARRAY_CONTAINS_ANY = "ARRAY_CONTAINS_ANY"
+    IS_NULL = "IS_NULL"
+    IS_NOT_NULL = "IS_NOT_NULL"
+    STARTS_WITH = "STARTS_WITH"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Operation | None":
+        signs = dict(zip(("==", "!=", ">", ">=", "<", "<="), cls, strict=False))
+        return signs.get(str(value)) or next((each for each in cls if name_key(each) == name_key(str(value))), None)
+
+
+_OF_LISTS = (Operation.IN, Operation.NOT_IN, Operation.ARRAY_CONTAINS_ANY)
+_OF_ELEMENTS = (Operation.ARRAY_CONTAINS, Operation.ARRAY_CONTAINS_ANY)
+_EXACT = (Operation.EQUALS, Operation.IN, Operation.IS_NULL, *_OF_ELEMENTS)
+
+
+class Filter(Model):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    field: FieldName
+    operation: Operation = Field(default=Operation.EQUALS, validation_alias=AliasChoices("operation", "op"))
+    value: JsonValue = None
+
+    @model_validator(mode="after")
+    def _has_a_fitting_value(self) -> Self:
+        operation, value = self.operation, self.value
+        if "value" not in self.model_fields_set and not operation.startswith("IS_"):
+            raise ValueError(f"{operation} needs a value")
+        if operation in _OF_LISTS and not (isinstance(value, list) and 0 < len(value) <= MOST_VALUES):
+            raise ValueError(f"{operation} needs a list of 1 to {MOST_VALUES} values")
+        if "THAN" in operation and value is None:
+            raise ValueError("null can only be compared for equality")
+        if operation is Operation.STARTS_WITH and not (isinstance(value, str) and len(prefix_key(value)) < LONGEST_KEY):
+            raise ValueError(f"a prefix is text of less than {LONGEST_KEY} bytes")
+        return self
+
+    def matches(self, key: Any) -> ColumnElement[bool]:
+        """A missing field has no row, and so matches nothing. A range holds only values of its bound's type."""
+        own = key_of(self.value)
+        floor, ceiling = own[:1], bytes([own[0] + 1])
+        several = list(map(key_of, self.value)) if isinstance(self.value, list) else []
+        start = prefix_key(str(self.value))
+        conditions: dict[Operation, Any] = {
+            Operation.EQUALS: lambda: key == own,
+            Operation.ARRAY_CONTAINS: lambda: key == own,
+            Operation.NOT_EQUALS: lambda: (key != own) & (key != NULL),
+            Operation.GREATER_THAN: lambda: (key > own) & (key < ceiling),
+            Operation.GREATER_THAN_EQUALS: lambda: (key >= own) & (key < ceiling),
+            Operation.LESS_THAN: lambda: (key < own) & (key >= floor),
+            Operation.LESS_THAN_EQUALS: lambda: (key <= own) & (key >= floor),
+            Operation.IN: lambda: key.in_(several),
+            Operation.ARRAY_CONTAINS_ANY: lambda: key.in_(several),
+            Operation.NOT_IN: lambda: key.in_([]) if NULL in several else key.not_in([*several, NULL]),
+            Operation.IS_NULL: lambda: key == NULL,
+            Operation.IS_NOT_NULL: lambda: key != NULL,
+            Operation.STARTS_WITH: lambda: (key >= start) & (key < start + b"\xff"),
+        }
+        condition: ColumnElement[bool] = conditions[self.operation]()
+        return condition
+
+
+class Direction(StrEnum):
+    ASC = "ASC"
+    DESC = "DESC"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Direction | None":
+        return cls.__members__.get(str(value).upper().removesuffix("ENDING"))
+
+
+class Sort(Model):
+    model_config = ConfigDict(extra="forbid")
+    field: FieldName
+    direction: Direction = Direction.ASC
+
+
+def slot(account_id: int, data_mode: str, collection: str, path: Path, *, is_element: bool, is_secret: bool) -> bytes:
+    place = json.dumps([account_id, data_mode, collection, path, is_element, is_secret])
+    return hashlib.blake2b(place.encode(), digest_size=16).digest()
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """One collection of some accounts, in one data lane."""
+
+    account_ids: Sequence[int]
+    data_mode: str
+    collection: str
+    """As a name key."""
+    scope: str | None = None
+    """A run's scope. None is a tool's view: every scope, and no filter on a secret."""
+
+    def everything(self) -> Select[Document]:
+        query = select(Document).where(
+            Document.account_id.in_(self.account_ids),
+            Document.data_mode == self.data_mode,
+            Document.collection == self.collection,
+        )
+        return query if self.scope is None else query.where(Document.scope == self.scope)
+
+    def search(self, filters: Sequence[Filter], sorts: Sequence[Sort] = ()) -> Select[Document]:
+        """A sort leaves out the documents that lack its field. Ties are not broken yet."""
+        # Slots hold the account and lane. Left without them, the planner starts from the index of fields.
+        from_index = (filters or sorts) and not self.scope
+        query = select(Document) if from_index else self.everything()
+        if from_index and self.scope is not None:
+            query = query.where(Document.scope == self.scope)
+        for rank, each in enumerate(sorted(filters, key=lambda each: each.operation not in _EXACT)):
+            row = aliased(DocumentField)
+            fits = (
+                row.slot.in_(self.slots(each.field, is_element=each.operation in _OF_ELEMENTS)),
+                each.matches(row.key),
+            )
+            if from_index and rank == 0:
+                query = query.where(Document.number.in_(select(row.document).where(*fits)))
+            else:
+                query = query.where(exists().where(row.document == Document.number, *fits))
+        for sort in sorts:
+            row = aliased(DocumentField)
+            query = query.join(row, (row.document == Document.number) & row.slot.in_(self.slots(sort.field)))
+            query = query.order_by(row.key.desc() if sort.direction is Direction.DESC else row.key)
+        return query
+
+    def slots(self, field: str, *, is_element: bool = False) -> list[bytes]:
+        return [
+            slot(account, self.data_mode, self.collection, path_of(field), is_element=is_element, is_secret=is_secret)
+            for account in self.account_ids
+            for is_secret in ((False,) if self.scope is None else (False, True))
+        ]
+
+
+def counting(query: Select[Document]) -> Select[int]:
+    return select(func.count()).select_from(query.with_only_columns(Document.number).order_by(None).subquery())

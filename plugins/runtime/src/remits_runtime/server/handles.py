@@ -1,0 +1,75 @@
+"""A task that a caller knows by a name of their own. Asking for the same name again never does the work twice."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+from sqlalchemy import select
+
+from remits_cli import Exit, Model, RemitsError
+from remits_components.server.layers import Held
+from remits_platform.codes import PlatformCode
+from remits_platform.server.database import Transaction
+from remits_platform.server.tables import Task
+from remits_platform.server.tasks import Status
+from remits_runtime.server.runs import ComponentFailed, Run
+from remits_runtime.server.sidecars import seconds_for
+from remits_runtime.server.tables import Handle
+
+
+class Trouble(Model):
+    code: str
+    message: str
+    exit_code: Exit
+    fix: str | None = None
+    details: Any = None
+
+    @classmethod
+    def of(cls, error: RemitsError) -> Self:
+        return cls(
+            code=error.code, message=error.message, exit_code=error.exit_code, fix=error.fix, details=error.result
+        )
+
+    def error(self) -> RemitsError:
+        return RemitsError(self.code, self.message, self.exit_code, fix=self.fix, result=self.details)
+
+
+class Ending(Model):
+    value: Any = None
+    error: Trouble | None = None
+    warnings: list[str] = []
+    logs: list[Any] = []
+
+    @property
+    def verdict(self) -> str:
+        return "failed" if self.error else "passed"
+
+
+def ending_of(run: Run, component: Held, work: Callable[[], Any]) -> Ending:
+    """Do a top-level piece of work. What it gives is masked, since it is for a person."""
+    try:
+        value = run.attempt(component, seconds_for(component.definition), work)
+        return Ending(value=run.redactor.data(value), logs=run.redactor.data(run.traces.logs))
+    except ComponentFailed as failed:
+        details = run.redactor.data({"failure": failed.failure.model_dump(), "logs": run.traces.logs})
+        return Ending(error=Trouble.of(PlatformCode.TOOL_ERROR(run.redactor.line(str(failed.failure)), result=details)))
+
+
+def find(db: Transaction, account_id: int, data_mode: str, kind: str, name: str) -> tuple[Task, Ending | None] | None:
+    """The task, and how it ended if it has."""
+    named = select(Handle).filter_by(account_id=account_id, data_mode=data_mode, kind=kind, name=name)
+    if (handle := db.scalar(named)) is None:
+        return None
+    task = db.get_one(Task, handle.task_id)
+    if task.status in (Status.QUEUED, Status.RUNNING):
+        return task, None
+    if task.status == Status.COMPLETED:
+        return task, Ending.model_validate(handle.ending)
+    return task, Ending(error=Trouble.of(PlatformCode.TRANSIENT(f"{task.error} Part of the work may have been done.")))
+
+
+def give(db: Transaction, task: Task, account_id: int, kind: str, name: str) -> None:
+    db.add(Handle(task_id=task.id, account_id=account_id, data_mode=task.data_mode, kind=kind, name=name))
+
+
+def end(db: Transaction, task_id: str, ending: Ending) -> None:
+    db.get_one(Handle, task_id).ending = ending.model_dump(mode="json")

@@ -1,0 +1,122 @@
+"""What a run may store about itself: no secret, by name or by value, and nothing of unbounded size."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urlencode
+
+from remits_cli.redaction import MASK, Redactor
+from remits_components.layout import name_key
+
+REMOVED_KEYS = ("requestBody", "params", "token")
+LONGEST_TEXT = 2000
+MOST_ITEMS = 100
+DEEPEST = 12
+
+# A name and its value in text that did not parse: broken JSON, XML, a form, a header.
+_PAIR = re.compile(
+    r"""(?<![\w-])([\w-]{1,60})(?:["']?\s{0,9}[:=]\s{0,9}|>)(?=(?:"([^"\n]{1,2000})|([^\s"&<,;]{1,2000})))"""
+)
+
+
+@lru_cache(maxsize=4096)
+def _readings(name: str) -> tuple[bool, str]:
+    return MASK in Redactor().data({name: ""}).values(), name_key(name)
+
+
+class Sanitizer(Redactor):
+    """Also masks the fields that Schemas mark, and learns each value that it masks, so that no copy of it shows."""
+
+    def __init__(self, sensitive: Collection[str] = (), *, learning: bool = True) -> None:
+        super().__init__()
+        self._sensitive, self._learning = sensitive, learning
+
+    def is_secret(self, name: str) -> bool:
+        looks_secret, key = _readings(name)
+        return looks_secret or key in self._sensitive
+
+    def notice(self, value: object) -> None:
+        """Learn the secrets in some data."""
+        if isinstance(value, Mapping):
+            for name, item in value.items():
+                self._learn_all(item) if self.is_secret(name) else self.notice(item)
+        elif isinstance(value, list | tuple):
+            for item in value:
+                self.notice(item)
+
+    def notice_text(self, text: str) -> None:
+        for name, quoted, bare in _PAIR.findall(text):
+            if self.is_secret(name):
+                self.learn(quoted or bare)
+
+    def learn_hidden(self, value: object, masked: object) -> None:
+        """Learn whatever an earlier run masked in this value."""
+        if masked == MASK:
+            self._learn_all(value)
+        elif isinstance(value, dict) and isinstance(masked, dict):
+            for name in value.keys() & masked.keys():
+                self.learn_hidden(value[name], masked[name])
+        elif isinstance(value, list) and isinstance(masked, list):
+            for pair in zip(value, masked, strict=False):
+                self.learn_hidden(*pair)
+
+    def data(self, value: Any) -> Any:
+        if self._learning:
+            self.notice(value)
+        return self._masked(value)
+
+    def for_saving(self, value: Any) -> Any:
+        """A record's context: masked, without request bodies and parameters, and with bulk summarized."""
+        return _pruned(self.data(value), DEEPEST)
+
+    def query(self, pairs: Iterable[tuple[str, Any]]) -> str:
+        """A query string, masked before its encoding can disguise a secret."""
+        masked = [(name, MASK if self.is_secret(name) else self.data(value)) for name, value in pairs]
+        return urlencode(masked, doseq=True, safe="[]")
+
+    def line(self, text: str, most: int = LONGEST_TEXT) -> str:
+        """For a text column, which in PostgreSQL cannot hold a NUL."""
+        return _summarized(self.text(text), most).replace("\0", "\ufffd")
+
+    def _masked(self, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {
+                self.text(name): MASK if self.is_secret(name) else self._masked(item) for name, item in value.items()
+            }
+        if isinstance(value, list | tuple):
+            return list(map(self._masked, value))
+        if isinstance(value, int) and str(value) in self._secrets:
+            return MASK
+        return self.text(value) if isinstance(value, str) else value
+
+    def _learn_all(self, value: object) -> None:
+        for text in _leaves(value):
+            self.learn(text)
+            self.learn(re.sub(r"(?i)^(bearer|basic|token) +", "", text))
+
+
+def _leaves(value: object) -> Iterator[str]:
+    if isinstance(value, Mapping | list):
+        for each in value.values() if isinstance(value, Mapping) else value:
+            yield from _leaves(each)
+    elif value != MASK:
+        yield str(value)
+
+
+def _summarized(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}... [{len(text)} characters]"
+
+
+def _pruned(value: Any, depth: int) -> Any:
+    if isinstance(value, str):
+        return _summarized(value, LONGEST_TEXT)
+    if not isinstance(value, dict | list):
+        return value
+    if not depth:
+        return "[nested too deeply]"
+    more = f"[{len(value) - MOST_ITEMS} more]" if len(value) > MOST_ITEMS else None
+    if isinstance(value, list):
+        return [*(_pruned(each, depth - 1) for each in value[:MOST_ITEMS]), *filter(None, [more])]
+    kept = {name: _pruned(value[name], depth - 1) for name in list(value)[:MOST_ITEMS] if name not in REMOVED_KEYS}
+    return kept | ({"...": more} if more else {})

@@ -1,0 +1,61 @@
+"""What the sidecar of each family can set."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, ValidationError
+
+from remits_cli import Model
+from remits_cli.fields import Label, explain
+from remits_components.contract import Problem
+from remits_components.layout import SIDECAR, Family
+from remits_components.server.definitions import Definition
+
+
+def _listed(value: object) -> object:
+    """`a, b` is as good as `[a, b]`."""
+    return [each for each in re.split(r"\s*,\s*", value.strip()) if each] if isinstance(value, str) else value
+
+
+Change = Annotated[Literal["create", "update", "delete"], BeforeValidator(lambda value: str(value).lower())]
+
+
+class Timed(Model):
+    timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 60
+    """Where the component is the one that a run starts with."""
+
+
+class RuleSettings(Model):
+    collection: Label
+    on: Annotated[list[Change], BeforeValidator(_listed), Field(min_length=1)] = ["create", "update"]
+
+
+class AgentSettings(Timed):
+    timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 300
+    tools: Annotated[list[Label], BeforeValidator(_listed), Field(max_length=100)] = []
+    model: Label | None = None
+    max_turns: Annotated[int, Field(gt=0, le=100)] = 10
+
+
+_SETTINGS: dict[Family, type[Model]] = {
+    **dict.fromkeys((Family.ACTION, Family.READER, Family.EMBEDDABLE, Family.TOOL), Timed),
+    Family.RULE: RuleSettings,
+    Family.AGENT: AgentSettings,
+}
+
+
+def seconds_for(definition: Definition) -> float:
+    return (
+        (AgentSettings if definition.family is Family.AGENT else Timed)
+        .model_validate(definition.settings)
+        .timeout_seconds
+    )
+
+
+def check(definition: Definition) -> Iterator[Problem]:
+    try:
+        _SETTINGS.get(definition.family, Model).model_validate(definition.settings)
+    except ValidationError as error:
+        path = definition.files[SIDECAR].path if SIDECAR in definition.files else f"{definition.stem.path}.meta.yml"
+        yield Problem(path=path, message=explain(error.errors()))

@@ -1,0 +1,34 @@
+"""What every run must know of a pin as a whole. A pin never changes, so this is worked out once for each."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from remits_components.layout import Family
+from remits_components.server.layers import Held
+from remits_components.server.resolution import Pin, Resolver
+from remits_platform.server.database import Database, Transaction
+from remits_runtime.server.schemas import sensitive_names
+
+
+@dataclass(frozen=True)
+class Survey:
+    sensitive: frozenset[str]
+    """The name keys of the fields that any Schema marks."""
+    rules: list[Held]
+
+
+def survey(database: Database, pin: Pin) -> Survey:
+    return _survey(database, pin.model_dump_json())
+
+
+@lru_cache(maxsize=64)
+def _survey(database: Database, pin: str) -> Survey:
+    # A resolver of its own, since a run has not met a component merely because it was looked at here.
+    resolver = Resolver(Pin.model_validate_json(pin))
+    with database.read() as db:
+        return Survey(_sensitive(db, resolver), resolver.every(db, Family.RULE))
+
+
+def _sensitive(db: Transaction, resolver: Resolver) -> frozenset[str]:
+    schemas = (resolver.texts(db, each)["schema"] for each in resolver.every(db, Family.SCHEMA))
+    return frozenset(name for schema in schemas for name in sensitive_names(schema))

@@ -1,0 +1,3 @@
+description: Answers questions about balances.
+tools: [Open Balance]
+maxTurns: 4

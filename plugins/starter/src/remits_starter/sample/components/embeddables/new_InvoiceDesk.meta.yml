@@ -1,0 +1,1 @@
+description: Shows the latest invoices, and posts one from a form.

@@ -1,0 +1,1 @@
+description: Takes an invoice over HTTP, and posts it or keeps it as rejected.

@@ -1,0 +1,3 @@
+description: Raises an alert for a rejected or a large invoice.
+collection: invoices
+on: create

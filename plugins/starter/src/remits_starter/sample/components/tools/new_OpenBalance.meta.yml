@@ -1,0 +1,1 @@
+description: What a customer still owes.

@@ -1,0 +1,18 @@
+test('an invoice arrives, and shows on the desk') {
+    assert reader('Invoice Inbox', [customer: '<Ada>', amount: 5]).statusCode == 200
+    assert page('Invoice Desk').contains('&lt;Ada&gt;')
+    assert records('alert') == []
+}
+
+test('a bad invoice raises an alert') {
+    assert reader('Invoice Inbox', [amount: -5]).statusCode == 422
+    assert records('alert')*.type == ['ERROR']
+}
+
+test('the assistant looks a balance up') {
+    def invoice = action('Post Invoice', [customer: 'Grace', amount: 10])
+    aiMock([tool: 'Open Balance', input: [customer: 'Grace']], 'Grace has an open invoice.')
+    def answer = agent('Billing Assistant', 'What does Grace owe?')
+    def told = ai_request_response(sessionId: answer.sessionId, last: true).request.messages.last()
+    assert told.content.contains("${invoice.total}")
+}

@@ -1,0 +1,45 @@
+"""`mcp_run_test`: the run that `test run` makes, waited for on the platform."""
+
+import time
+
+from pydantic import AliasChoices, Field
+
+from remits_cli import Effect
+from remits_cli.fields import Label
+from remits_platform.codes import PlatformCode
+from remits_platform.server.offers import Tool, ToolInput, Using
+from remits_platform.server.tables import Receipt
+from remits_platform.server.tasks import run_task
+from remits_testing.contract import RunQuery, RunRequest, RunStatus
+from remits_testing.server import routes
+
+
+class Suite(ToolInput):
+    test_id: Label = Field(validation_alias=AliasChoices("testId", "testName"))
+    """An id or a name."""
+    test_names: list[str] = Field([], max_length=10_000)
+    """Only these cases."""
+
+
+def run_test(use: Using, asked: Suite) -> object:
+    """Run a Test component as the target account, and give its verdict. A failed case fails the call."""
+    call = use.call
+    if use.account_id != call.execution_account_id:
+        acting = {"executionAccountId": use.account_id}
+        call.claim, call.world = call.claim.completed(acting), call.world.completed(acting)
+    run = routes.launch(call, RunRequest(test=asked.test_id, names=asked.test_names))
+    call.commit()
+    # Taken here if nobody has yet, so that waiting calls cannot fill the pool and starve their own runs.
+    run_task(call.platform, run.task_id)
+    while (run := routes.status(call, RunQuery(task_id=run.task_id))).status.pending:
+        call.commit()
+        time.sleep(0.05)
+    use.provenance |= call.db.get_one(Receipt, run.receipt_id).provenance | {"runReceiptId": run.receipt_id}
+    if run.status is not RunStatus.PASSED:
+        unmatched = f" No case is called {', '.join(run.unmatched)}." if run.unmatched else ""
+        verdict = run.problem or f"{run.failed} of {run.total} cases failed.{unmatched}"
+        raise PlatformCode.TOOL_ERROR(verdict, result=run.model_dump(mode="json"))
+    return run
+
+
+TOOLS = (Tool("mcp_run_test", Suite, Effect.WRITE, run_test, runs_components=True),)

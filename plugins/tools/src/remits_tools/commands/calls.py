@@ -1,0 +1,175 @@
+import hashlib
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import click
+from pydantic import ValidationError
+
+from remits_cli import App, DataMode, Effect, NextAction, RemitsError, command
+from remits_cli.codes import Code
+from remits_components.contract import RunSource
+from remits_components.edits import with_run_source
+from remits_tools import render
+from remits_tools.codes import ToolCode
+from remits_tools.commands.catalog import WORLD, look_up, refresh
+from remits_tools.commands.inputs import read_input
+from remits_tools.contract import ASK, CALL, CALL_STATUS, CallQuery, ToolInfo, ToolRequest, ToolResponse
+
+LONGEST_PAUSE = 1.0
+
+wait = click.option("--wait", is_flag=True, help="Ask until a call that runs in the background has finished.")
+wait_timeout = click.option(
+    "--wait-timeout",
+    type=click.FloatRange(0, 86400),
+    default=1800,
+    metavar="SECONDS",
+    help="When to stop waiting (1800).",
+)
+
+
+class Intent(NamedTuple):
+    tool: ToolInfo
+    input: dict[str, Any]
+
+
+# The standard input can be read only once, and the banner needs it before the command does.
+_intents: WeakKeyDictionary[App, Intent] = WeakKeyDictionary()
+
+
+def _effect(app: App) -> Effect:
+    given = read_input(app)
+    _intents[app] = intent = Intent(look_up(app, app.options["name"]), given)
+    return intent.tool.effect_of(given)
+
+
+@command(effect=Effect.PROD_WRITE, discover=_effect, render=render.response, world=WORLD, follows=True)
+@click.option("--name", required=True, metavar="TOOL", help="One of those that `tools` lists.")
+@click.option("--input", default="{}", metavar="JSON|@FILE|-", help="Its parameters, as a JSON object.")
+@click.option("--target-account", "--target-account-id", type=int, metavar="ID", help="Whose data it touches.")
+@click.option("--scope", type=click.Choice(["self", "children", "hierarchy"], False), help="How far a search looks.")
+@click.option("--account-ids", metavar="1,2,3", help="Search exactly these accounts.")
+@click.option("--anchor-account-id", type=int, metavar="ID", help="Follow only the hierarchy through this account.")
+@click.option("--no-stage", is_flag=True, help="Use the lane as it is, and only name the edits that it lacks.")
+@click.option("--async", "background", is_flag=True, help="Run it in the background, and return its call id.")
+@wait
+@wait_timeout
+def tool(
+    app: App, name: str, no_stage: bool, background: bool, wait: bool, wait_timeout: float, **_: object
+) -> ToolResponse:
+    """Call a tool, and save its whole response in a file.
+
+    --account-id bounds what it may reach, --as-account chooses whose components resolve, and --target-account whose
+    data it touches. Before a tool that runs components, this checkout's edits are staged as for `test run`.
+    """
+    info, given = _intents[app]
+    if app.effect is Effect.WRITE and app.claim.data_mode is DataMode.TEST:
+        target = given.get("accountId", app.claim.execution_account_id)
+        app.output.note(f"*** TEST DATA WRITE: {name}, account {target}, host {app.claim.host} ***")
+    call_id = f"call_{os.urandom(8).hex()}"
+
+    def send(source: RunSource | None) -> ToolResponse:
+        request = ToolRequest(
+            name=name, input=given, call_id=call_id, announced=app.effect, background=background, source=source
+        )
+        return app.client.call(CALL if app.effect.writes else ASK, request)
+
+    def start() -> ToolResponse:
+        stages = info.runs_components and app.effect.writes
+        return with_run_source(app, send, no_stage=no_stage) if stages else send(None)
+
+    response = _answered(app, start, call_id if app.effect.writes else None)
+    app.emit("start", callId=call_id, tool=name)
+    if response.status == "running" and (wait or not background):
+        return _waited(app, response, wait_timeout).model_copy(update={"staged": response.staged})
+    if response.status == "running":
+        app.next_actions.append(_keep_waiting(call_id))
+    return response
+
+
+@command(effect=Effect.READ, render=render.response, follows=True)
+@click.option("--call-id", required=True, metavar="ID", help="The call, as `tool` named it.")
+@wait
+@wait_timeout
+def status(app: App, call_id: str, wait: bool, wait_timeout: float) -> ToolResponse:
+    """Give the outcome of a call, in the world that it ran in. Exits 8 while it is still running."""
+    try:
+        response = _answered(app, lambda: app.client.call(CALL_STATUS, CallQuery(call_id=call_id)))
+    except RemitsError as error:
+        if ToolCode.CALL_NOT_FOUND.matches(error) and (saved := _saved_read(app, call_id)):
+            return saved
+        raise
+    if response.status == "running" and not wait:
+        raise ToolCode.CALL_RUNNING(f"Call {call_id} has not finished.", _keep_waiting(call_id), result=response)
+    return _waited(app, response, wait_timeout)
+
+
+tool.add_command(status)
+
+
+def _keep_waiting(call_id: str) -> NextAction:
+    return NextAction.of("Wait for its outcome", "tool", "status", "--call-id", call_id, "--wait")
+
+
+def _waited(app: App, response: ToolResponse, seconds: float) -> ToolResponse:
+    deadline, pause, query = time.monotonic() + seconds, 0.02, CallQuery(call_id=response.call_id)
+    while response.status == "running":
+        if time.monotonic() >= deadline:
+            raise Code.TIMEOUT(
+                f"Call {query.call_id} was still running after {seconds:g} seconds.",
+                _keep_waiting(query.call_id),
+                result=response,
+            )
+        time.sleep(pause := min(pause * 1.5, LONGEST_PAUSE))
+        response = _answered(app, lambda: app.client.call(CALL_STATUS, query), query.call_id)
+    return response
+
+
+def _answered(app: App, ask: Callable[[], ToolResponse], resumable: str | None = None) -> ToolResponse:
+    """Saves the response, whether the tool worked or failed."""
+    try:
+        return _save(app, ask())
+    except RemitsError as error:
+        if isinstance(error.result, ToolResponse):
+            if error.result.retryable:
+                app.output.note("TRANSIENT INFRASTRUCTURE FAILURE (retryable)")
+            error.result = _save(app, error.result)
+        elif ToolCode.TOOLS_STALE.matches(error):
+            refresh(app)
+        elif resumable and (Code.TIMEOUT.matches(error) or Code.UNREACHABLE.matches(error)):
+            error.next_actions.append(_keep_waiting(resumable))
+        raise
+
+
+def _save(app: App, response: ToolResponse) -> ToolResponse:
+    if response.status == "running":
+        return response
+    name = app.actor_file(f"tool-responses/{response.call_id}.json")
+    text = response.model_dump_json(indent=1, exclude={"response_file", "response_bytes", "response_sha256"})
+    try:
+        app.local_state.write_text(name, text)
+    except RemitsError as error:
+        app.warn(f"The response was not saved. {error.message}")
+        return response
+    content, path = text.encode(), str(app.local_state.root / name)
+    return response.model_copy(
+        update={
+            "response_file": path,
+            "response_bytes": len(content),
+            "response_sha256": hashlib.sha256(content).hexdigest(),
+        }
+    )
+
+
+def _saved_read(app: App, call_id: str) -> ToolResponse | None:
+    """The platform keeps no answer of a read that was waited for."""
+    for name in (app.actor_file(f"tool-responses/{call_id}.json"), f"tool-responses/{call_id}.json"):
+        with suppress(ValidationError):
+            saved = ToolResponse.model_validate_json(app.local_state.read_text(name) or "")
+            if saved.status == "completed" and saved.data_mode is app.claim.data_mode:
+                app.complete_world(saved.world)
+                return saved
+    return None

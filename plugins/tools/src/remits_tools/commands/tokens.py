@@ -1,0 +1,106 @@
+import re
+from contextlib import suppress
+from functools import partial
+
+import click
+
+from remits_cli import App, DataMode, Effect, RemitsError, command
+from remits_cli.codes import Code
+from remits_components.contract import RunSource
+from remits_components.edits import with_run_source
+from remits_components.layout import FOLDER
+from remits_tools import render
+from remits_tools.codes import ToolCode
+from remits_tools.commands.catalog import WORLD
+from remits_tools.contract import INSPECT, MINT, REPIN, REVOKE, Minted, TokenInfo, TokenQuery, TokenRequest
+
+LONGEST_PINNED_MINUTES = 24 * 60
+
+
+def _query(text: str) -> str:
+    found = re.search(r"/t/([\w-]+)", text)
+    return found[1] if found else text.strip()
+
+
+which = click.option("--token", "given", required=True, type=_query, metavar="TOKEN|KEY|URL", help="Any of the three.")
+
+
+@command(render=render.token, world=WORLD, follows=True)
+@click.option("--path", metavar="PATH|ID|NAME", help="An Embeddable, or `reader/NAME`. Needless with one Embeddable.")
+@click.option("--minutes", type=click.FloatRange(0.01, 366 * 1440), default=60, metavar="N", help="Its life (60).")
+@click.option("--live", is_flag=True, help="Serve what is committed at each request, and never staged source.")
+@click.option("--no-stage", is_flag=True, help="Pin the lane as it is, and only name the edits that it lacks.")
+@click.option("--watch", is_flag=True, help="Until interrupted, restage on each save and reload the open page.")
+def token(app: App, path: str | None, minutes: float, live: bool, no_stage: bool, watch: bool) -> Minted:
+    """Stage this checkout's edits, and mint a URL that serves one Embeddable or Reader in exactly this world.
+
+    Whoever has the URL can use that component until it expires or is revoked, and nothing else.
+    """
+    elsewhere = app.options["branch"] or app.options["variant_branch"] or app.claim.data_mode is DataMode.PROD
+    if watch and (live or no_stage or elsewhere or not app.require_checkout()):
+        raise Code.USAGE("--watch stages, which --live, --no-stage, --branch, --variant-branch and prod do not.")
+    if minutes > LONGEST_PINNED_MINUTES and not live:
+        raise Code.USAGE(f"Only a --live token may last more than {LONGEST_PINNED_MINUTES} minutes.")
+
+    def mint(source: RunSource | None) -> Minted:
+        seconds = max(1, round(minutes * 60))
+        return app.client.call(MINT, TokenRequest(path=path, seconds=seconds, live=live, watched=watch, source=source))
+
+    minted = mint(None) if live else with_run_source(app, mint, no_stage=no_stage)
+    url = f"{app.world.base_url}/t/{minted.token}/"
+    minted = minted.model_copy(update={"url": url, "embeddable_url": url if minted.path.startswith("embed") else None})
+    if watch:
+        _watch(app, minted)
+    return minted
+
+
+@command(effect=Effect.READ, render=render.token)
+@which
+def inspect(app: App, given: str) -> TokenInfo:
+    """Show what a token opens, in which world, and until when."""
+    return app.client.call(INSPECT, TokenQuery(token=given))
+
+
+@command(render=render.token)
+@which
+def revoke(app: App, given: str) -> TokenInfo:
+    """End a token now."""
+    return app.client.call(REVOKE, TokenQuery(token=given))
+
+
+token.add_command(inspect)
+token.add_command(revoke)
+
+
+def _watch(app: App, minted: Minted) -> None:
+    """A save that does not stage is reported, and the page keeps the last one that did."""
+    from watchfiles import watch
+
+    def repin(source: RunSource | None) -> TokenInfo:
+        return app.client.call(REPIN, TokenQuery(token=minted.token_key, source=source))
+
+    restage = partial(with_run_source, app, repin, no_stage=False)
+    folder, announced = app.require_checkout().root / FOLDER, False
+    with suppress(KeyboardInterrupt):
+        # The first yield, at the latest on a timeout, shows that no save can be missed any more.
+        for changes in watch(folder, debounce=400, step=30, rust_timeout=200, yield_on_timeout=True):
+            if not announced:
+                app.output.note(str(minted.url), f"Watching {folder}. Ctrl-C ends this.")
+                app.emit("start", url=minted.url, tokenKey=minted.token_key)
+            if changes or not announced:
+                _report(app, restage)
+            announced = True
+
+
+def _report(app: App, restage: "partial[TokenInfo]") -> None:
+    try:
+        info = restage()
+    except RemitsError as error:
+        if ToolCode.TOKEN_NOT_FOUND.matches(error):
+            raise
+        app.output.note(*f"Not staged: {error.message}".split("\n"))
+        app.emit("log", message=error.message)
+        return
+    if info.staged and (info.staged.updated or info.staged.deleted or info.staged.dropped):
+        app.output.note(next(render.token(info)))
+        app.emit("event", receiptId=info.receipt_id, signature=info.component.signature)

@@ -1,0 +1,52 @@
+import json
+from collections.abc import Iterator
+
+from remits_cli.text import clip, some, table
+from remits_components.contract import Staged
+from remits_tools.contract import Minted, TokenInfo, ToolList, ToolResponse
+
+LONGEST_PREVIEW = 4000
+
+
+def tools(found: ToolList, verbose: bool = False) -> Iterator[str]:
+    rows = (
+        (each.name, "varies" if each.effect_when else each.effect, clip(each.description.partition("\n")[0], 100))
+        for each in found.tools
+    )
+    for tool, line in zip(found.tools, table(rows), strict=True):
+        yield line
+        if verbose and isinstance(tool.input_schema, dict):
+            yield f"    {', '.join(tool.input_schema.get('properties', ()))}"
+
+
+def response(call: ToolResponse, verbose: bool = False) -> Iterator[str]:
+    yield from _staged(call.staged)
+    yield f"{call.tool} {call.status} as {call.call_id}" + (
+        f"; the owner is account {call.resolved_target_account_id}"
+        if call.resolved_target_account_id not in (None, call.account_id)
+        else ""
+    )
+    if call.response_file:
+        yield f"Saved {call.response_bytes} bytes, sha256 {str(call.response_sha256)[:16]}: {call.response_file}"
+    if call.result is None:
+        return
+    text = json.dumps(call.result, ensure_ascii=False, indent=2 if verbose else None)
+    if len(text) > LONGEST_PREVIEW and not verbose:
+        yield "This is only its start. Read a part of the file, or pick one with --jq '.result.result | keys'."
+        text = clip(text, LONGEST_PREVIEW)
+    yield from text.split("\n")
+
+
+def token(info: TokenInfo) -> Iterator[str]:
+    yield from _staged(info.staged)
+    if isinstance(info, Minted):
+        yield str(info.url)
+    yield f"{info.token_key} opens {info.component} ({info.component.signature}). {info.safety}"
+    yield f"It {'ended' if info.expired else 'ends'} at {info.expires_at:%Y-%m-%d %H:%M} UTC."
+
+
+def _staged(staged: Staged | None) -> Iterator[str]:
+    if staged and (changed := [*staged.updated, *staged.deleted]):
+        yield f"Staged: {some((ref.path for ref in changed), 3)}"
+    if staged and staged.dropped:
+        yield f"Unstaged: {some((ref.path for ref in staged.dropped), 3)}"

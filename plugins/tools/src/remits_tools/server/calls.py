@@ -1,0 +1,208 @@
+"""Tool calls. A read that is waited for is answered on the spot. Any other call is a task, known by its call id."""
+
+import json
+from difflib import get_close_matches
+from typing import Any
+
+from remits_cli import DataMode, Effect, Exit, Model, NextAction, RemitsError, World
+from remits_components.layout import Family
+from remits_components.server.lanes import open_lane
+from remits_components.server.layers import Held
+from remits_components.server.resolution import Pin, Resolver, pin_world, prepare_run
+from remits_platform.server.access import authorize
+from remits_platform.server.calls import Call
+from remits_platform.server.routing import Routes, coded
+from remits_platform.server.tables import Receipt
+from remits_platform.server.tasks import Job, Outcome, carry_out, enqueue
+from remits_runtime.server import handles, toolbox
+from remits_runtime.server.handles import Ending, Trouble
+from remits_runtime.server.scopes import Reached
+from remits_runtime.server.toolbox import Prepared, ToolUse
+from remits_tools.codes import ToolCode
+from remits_tools.contract import ASK, CALL, CALL_STATUS, LIST, CallQuery, ToolInfo, ToolList, ToolRequest, ToolResponse
+from remits_tools.server.tools.running import as_tool
+
+KIND = "tool_call"
+_GRAVITY = list(Effect)
+
+routes = Routes()
+
+
+class Order(Model):
+    """The payload of a call's task."""
+
+    name: str
+    input: dict[str, Any]
+    effect: Effect
+    claim: dict[str, Any]
+    pin: Pin | None
+    component: Held | None
+
+
+@routes.serve(LIST)
+def list_tools(call: Call, _: None) -> ToolList:
+    """The platform's tools, and the Tool components that the world resolves."""
+    found = [
+        ToolInfo(
+            name=name,
+            description=toolbox.description_of(tool),
+            origin="platform",
+            effect=tool.effect,
+            effect_when=dict(tool.effect_when),
+            runs_components=tool.runs_components,
+            input_schema=toolbox.schema_of(tool),
+        )
+        for name, tool in sorted(toolbox.offered(call.platform).items())
+    ]
+    if call.claim.repo_account_id:
+        resolver = pin_world(call, open_lane(call))
+        found += [
+            ToolInfo(
+                name=each.definition.name,
+                description=str(each.definition.settings.get("description", "")),
+                input_schema=json.loads(resolver.texts(call.db, each).get("inputSchema", toolbox.ANY_OBJECT)),
+            )
+            for each in resolver.every(call.db, Family.TOOL)
+        ]
+    return ToolList(tools=found, total=len(found))
+
+
+@routes.serve(ASK)
+@routes.serve(CALL)
+def call_tool(call: Call, request: ToolRequest) -> ToolResponse:
+    """Use a tool. A call id that is known already gets that call's outcome, and nothing runs again."""
+    tool, resolver, staged, component = toolbox.offered(call.platform).get(request.name), None, None, None
+    if call.effect.writes and (tool is None or tool.runs_components):
+        resolver, staged = prepare_run(call, request.source)
+    if tool is None:
+        component = _component(call, resolver or pin_world(call, open_lane(call)), request.name)
+    prepared = toolbox.prepare(call, tool or as_tool(component), request.input)
+    _require_allowed(call, request, prepared.effect)
+    named = prepared.reached.target != call.execution_account_id or "accountId" in request.input
+    call.world = call.world.completed({"targetAccountId": prepared.reached.target if named else None})
+    facts = {
+        "tool": prepared.tool.name,
+        "callId": request.call_id,
+        "effect": prepared.effect,
+        "reached": prepared.reached,
+    }
+    if not (request.background or prepared.effect.writes):
+        ending, outcome = _use(prepared, ToolUse(call, *prepared.reached[:2]))
+        call.keep_books()
+        receipt = call.db.get_one(Receipt, call.receipt(KIND, facts | outcome.provenance, outcome.verdict))
+        if ending.error:
+            call.commit()
+        return _told(call, receipt, ending)
+    call.keep_books()
+    call.db.lock(f"call:{request.call_id}")
+    if not handles.find(call.db, call.account_id, call.world.data_mode, KIND, request.call_id):
+        order = Order(
+            name=request.name,
+            input=request.input,
+            effect=prepared.effect,
+            claim=call.claim.to_json(),
+            pin=resolver.pin if resolver else None,
+            component=component,
+        )
+        task = enqueue(
+            call,
+            KIND,
+            order,
+            facts | ({"pin": order.pin.model_dump()} if order.pin else {}),
+            here=not request.background,
+        )
+        handles.give(call.db, task, call.account_id, KIND, request.call_id)
+        if not request.background:
+            call.commit()
+            carry_out(call.platform, task)
+    return status(call, CallQuery(call_id=request.call_id)).model_copy(update={"staged": staged})
+
+
+@routes.serve(CALL_STATUS)
+def status(call: Call, query: CallQuery) -> ToolResponse:
+    """A call as it stands. The answer's world is the one that it ran in."""
+    found = handles.find(call.db, call.account_id, call.world.data_mode, KIND, query.call_id)
+    if found is None:
+        raise ToolCode.CALL_NOT_FOUND(
+            f"Account {call.account_id} has no call {query.call_id} in the {call.world.data_mode} lane.",
+            fix="Give the --account-id and --data-mode that the call had.",
+        )
+    task, ending = found
+    receipt = call.db.get_one(Receipt, task.receipt_id)
+    for account in set(Reached(*receipt.provenance["reached"]).account_ids):
+        authorize(call.db, call.principal, Effect.READ, account, call.world.data_mode)
+    call.world = call.world.completed(receipt.world)
+    return _told(call, receipt, ending)
+
+
+def work(job: Job) -> Outcome:
+    order = Order.model_validate(job.task.payload)
+    call = Call(job.platform, order.effect, World().completed(order.claim), job.principal, job.trace_id)
+    tool = as_tool(order.component) if order.component else toolbox.offered(job.platform)[order.name]
+    prepared = toolbox.prepare(call, tool, order.input)
+    call.world, resolver = job.world, Resolver(order.pin, filter(None, [order.component])) if order.pin else None
+    ending, outcome = _use(prepared, ToolUse(call, *prepared.reached[:2], job=job, pinned=resolver))
+    with job.platform.database.write() as db:
+        handles.end(db, job.task.id, ending.model_copy(update={"warnings": call.warnings}))
+    return outcome
+
+
+def _use(prepared: Prepared, use: ToolUse) -> tuple[Ending, Outcome]:
+    """What the tool wrote in the call's transaction is committed, or rolled back if it failed."""
+    try:
+        with use.call:
+            ending = Ending(value=prepared.answer(use))
+    except Exception as error:
+        ending = Ending(error=Trouble.of(coded(error, use.call.trace_id)))
+    use.call.commit()
+    met = use.pinned.provenance.model_dump(mode="json") if use.pinned else {}
+    # Starting a run proves nothing of it.
+    verdict = "pending" if use.provenance.pop("pending", False) else ending.verdict
+    return ending, Outcome(verdict, met | use.provenance)
+
+
+def _told(call: Call, receipt: Receipt, ending: Ending | None) -> ToolResponse:
+    facts, error = receipt.provenance, ending.error if ending else None
+    reached, transient = Reached(*facts["reached"]), bool(error and error.exit_code is Exit.UNAVAILABLE)
+    call.warnings += ending.warnings if ending else []
+    response = ToolResponse(
+        call_id=facts["callId"],
+        tool=facts["tool"],
+        status="failed" if error else "completed" if ending else "running",
+        effect=facts["effect"],
+        result=error.details if error else ending and ending.value,
+        failure_class="transient_infrastructure" if transient else "tool_error" if error else None,
+        retryable=transient,
+        account_id=receipt.world["accountId"],
+        branch_name=receipt.world["gitBranch"],
+        data_mode=DataMode(receipt.data_mode),
+        thread_grouping_id=receipt.trace_id,
+        scope_root_account_id=receipt.world["repoAccountId"],
+        scope=reached.scope,
+        account_ids=reached.account_ids,
+        resolved_target_account_id=facts.get("resolvedTargetAccountId"),
+        world=receipt.world,
+        components=facts.get("components", []),
+        receipt_id=receipt.id,
+    )
+    if error:
+        raise RemitsError(error.code, error.message, error.exit_code, fix=error.fix, result=response)
+    return response
+
+
+def _component(call: Call, resolver: Resolver, name: str) -> Held:
+    if found := resolver.find(call.db, Family.TOOL, name):
+        return found
+    known = [*toolbox.offered(call.platform), *(each.definition.name for each in resolver.every(call.db, Family.TOOL))]
+    hint = "".join(f" Did you mean {each}?" for each in get_close_matches(name, known, 1))
+    raise ToolCode.TOOL_NOT_FOUND(f"There is no tool called {name!r}.{hint}", NextAction.of("See the tools", "tools"))
+
+
+def _require_allowed(call: Call, request: ToolRequest, effect: Effect) -> None:
+    if _GRAVITY.index(effect) > _GRAVITY.index(request.announced) or (effect.writes and not call.effect.writes):
+        raise ToolCode.TOOLS_STALE(
+            f"This call of {request.name} is a {effect}, and was announced as less.",
+            fix="The list of tools is fresh now. Repeat the command if you mean that.",
+        )
+    with call.platform.database.read() as db:
+        authorize(db, call.principal, effect, call.account_id, call.world.data_mode)

@@ -1,0 +1,1 @@
+"""The tools themselves. Each module ends with its `TOOLS`."""

@@ -1,0 +1,200 @@
+"""An account's structure, and the administration of accounts, their links and their users."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, BeforeValidator, Field
+from sqlalchemy import select, update
+
+from remits_cli import Effect
+from remits_cli.fields import Id, Label
+from remits_components.contract.variants import BranchRequest
+from remits_components.layout import Family
+from remits_components.server import subscriptions
+from remits_components.server.branches import is_variant, no_such_branch
+from remits_components.server.tables import Subscription
+from remits_platform.codes import PlatformCode
+from remits_platform.contract import Access, AccountLink, AccountSettings, AccountType, NewAccount
+from remits_platform.server import account_routes
+from remits_platform.server.access import authorize
+from remits_platform.server.hierarchy import get_account, lineage, parent_edges
+from remits_platform.server.offers import Tool, ToolInput
+from remits_platform.server.tables import Edge, Membership, Token, User
+from remits_runtime.codes import RuntimeCode
+from remits_runtime.server.runs import label_of
+from remits_runtime.server.toolbox import ToolUse
+from remits_tools.codes import ToolCode
+from remits_tools.server.tools.sources import resolver_for
+
+_TAKES = {
+    "account_read": (),
+    "account_create": ("name", "type", "enable_http_audits", "test_hosts"),
+    "account_update": ("name", "type", "enable_http_audits", "test_hosts"),
+    "user_list": (),
+    "user_create": ("email", "name", "test", "prod"),
+    "user_update": ("email", "name", "test", "prod"),
+    "edge_create": ("parent_account_id",),
+    "edge_update": ("parent_account_id", "component_branch", "confirm_primary_edge"),
+}
+
+
+class Administration(ToolInput):
+    action: Literal[
+        "account_read",
+        "account_create",
+        "account_update",
+        "user_list",
+        "user_create",
+        "user_update",
+        "edge_create",
+        "edge_update",
+    ]
+    """On the target account. A new account becomes its child, and an edge leads from it to a parent."""
+    name: Label | None = None
+    type: Annotated[AccountType, BeforeValidator(lambda value: str(value).upper())] | None = None
+    enable_http_audits: bool | None = None
+    test_hosts: Annotated[list[Label], Field(max_length=100)] | None = None
+    email: Annotated[str, Field(pattern=r"^[^@\s\x00]+@[^@\s\x00]+$", max_length=200)] | None = None
+    test: Access | None = None
+    prod: Access | None = None
+    parent_account_id: Id | None = Field(None, validation_alias=AliasChoices("parentAccountId", "parentId"))
+    component_branch: Label | None = None
+    """The variant of the scope's account to subscribe to across this edge, or `none`."""
+    confirm_primary_edge: bool = False
+
+    def needs(self, name: str) -> Any:
+        if (value := getattr(self, name)) is None:
+            raise RuntimeCode.BAD_TOOL_INPUT(
+                f"{self.action} needs {Administration.model_fields[name].serialization_alias}"
+            )
+        return value
+
+    def given(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+
+def view(use: ToolUse, _: ToolInput) -> object:
+    """An account: its settings, parents and children, and the committed components that it resolves."""
+    db, resolver = use.call.db, resolver_for(use, staged=False)
+    components = {
+        label_of(family): [
+            each.resolution.model_dump(exclude={"component_type", "hash"})
+            | {"description": each.definition.settings.get("description")}
+            for each in resolver.every(db, family)
+        ]
+        for family in Family
+    }
+    return _account(use, use.account_id) | {"components": components}
+
+
+def administer(use: ToolUse, asked: Administration) -> object:
+    """Read, create and change accounts, their parents and their users. A change is a prod write in either data mode."""
+    if unused := asked.model_fields_set - {"action", *_TAKES[asked.action]}:
+        names = sorted(str(Administration.model_fields[name].serialization_alias) for name in unused)
+        raise RuntimeCode.BAD_TOOL_INPUT(f"{asked.action} does not take {', '.join(names)}")
+    call, account_id = use.call, use.account_id
+    if asked.action.startswith("user_"):
+        return _users(use, asked)
+    settings = asked.given("enable_http_audits", "test_hosts")
+    if asked.action == "account_create":
+        new = NewAccount(
+            name=asked.needs("name"),
+            type=asked.type or AccountType.CLIENT,
+            parent_id=account_id,
+            settings=AccountSettings(**settings),
+        )
+        account_id = account_routes.create_account(call, new).account_id
+    elif asked.action == "account_update":
+        account = get_account(call.db, account_id)
+        account.name, account.type = asked.name or account.name, asked.type or account.type
+        account.settings = AccountSettings.model_validate(account.settings).model_copy(update=settings).model_dump()
+    elif asked.action == "edge_create":
+        if call.account_id not in lineage(call.db, parent := asked.needs("parent_account_id")):
+            raise PlatformCode.FORBIDDEN(
+                f"Account {parent} is not account {call.account_id} or one of its descendants."
+            )
+        account_routes.link_account(call, AccountLink(account_id=account_id, parent_id=parent))
+    elif asked.action == "edge_update":
+        _subscribe(use, asked)
+    return _account(use, account_id)
+
+
+def _subscribe(use: ToolUse, asked: Administration) -> None:
+    call, branch = use.call, asked.needs("component_branch")
+    if leaving := branch.lower() == "none":
+        held = (
+            select(Subscription.branch)
+            .join(Edge)
+            .where(Edge.child_id == use.account_id, Subscription.owner_id == call.account_id)
+        )
+        branch = call.db.scalar(held) or "any variant"
+    elif not is_variant(call.db, call.account_id, branch):
+        raise no_such_branch(branch, call.account_id)
+    request = BranchRequest.model_construct(
+        name=branch,
+        account_id=use.account_id,
+        parent_account_id=asked.parent_account_id,
+        confirm_primary_edge=asked.confirm_primary_edge,
+    )
+    (subscriptions.unsubscribe if leaving else subscriptions.subscribe)(call, request)[1]()
+
+
+def _users(use: ToolUse, asked: Administration) -> object:
+    call, db = use.call, use.call.db
+    if asked.action != "user_list":
+        db.lock("users")
+        email = asked.needs("email").lower()
+        user = db.scalar(select(User).where(User.email == email)) or User(email=email, is_owner=False)
+        member = db.get(Membership, (use.account_id, user.id)) if user.id else None
+        if member is None and asked.action == "user_update":
+            raise ToolCode.NOTHING_FOUND(f"Account {use.account_id} has no user {email}.")
+        if member and asked.action == "user_create":
+            raise ToolCode.EDIT_REFUSED(
+                f"Account {use.account_id} has the user {email} already.", fix="Use user_update."
+            )
+        # Nobody hands out a lane that they could not write themselves.
+        authorize(db, call.principal, Effect.WRITE, use.account_id, call.world.data_mode.TEST)
+        db.add(user)
+        db.flush()
+        member = member or Membership(account_id=use.account_id, user_id=user.id, test=Access.WRITE, prod=Access.NONE)
+        for name, value in asked.given("name", "test", "prod").items():
+            setattr(member, name, value)
+        db.add(member)
+        for lane, access in asked.given("test", "prod").items():
+            wider = list(Access)[list(Access).index(access) + 1 :]
+            theirs = Token.user_id == user.id, Token.account_id == use.account_id, getattr(Token, lane).in_(wider)
+            db.execute(update(Token).where(*theirs).values({lane: access}))
+    rows = db.execute(
+        select(Membership, User).join(User).where(Membership.account_id == use.account_id).order_by(User.email)
+    )
+    users = [
+        {"userId": who.id, "email": who.email, "name": each.name, "test": each.test, "prod": each.prod}
+        for each, who in rows
+    ]
+    return {"users": users, "total": len(users)}
+
+
+def _account(use: ToolUse, account_id: int) -> dict[str, Any]:
+    db = use.call.db
+    account, edges = get_account(db, account_id), parent_edges(db, [account_id])
+    held = db.scalars(select(Subscription).where(Subscription.edge_id.in_([edge.id for edge in edges])))
+    return {
+        "accountId": account.id,
+        "name": account.name,
+        "type": account.type,
+        **AccountSettings.model_validate(account.settings).model_dump(),
+        "parentIds": [edge.parent_id for edge in edges],
+        "childIds": list(db.scalars(select(Edge.child_id).where(Edge.parent_id == account_id).order_by(Edge.child_id))),
+        "subscriptions": [{"ownerId": each.owner_id, "componentBranch": each.branch} for each in held],
+    }
+
+
+TOOLS = (
+    Tool("mcp_account_view", ToolInput, Effect.READ, view),
+    Tool(
+        "mcp_account_user_admin",
+        Administration,
+        Effect.PROD_WRITE,
+        administer,
+        effect_when=dict.fromkeys(("action=account_read", "action=user_list"), Effect.READ),
+    ),
+)

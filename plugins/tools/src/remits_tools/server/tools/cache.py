@@ -1,0 +1,86 @@
+"""The lanes, shown as a cache of keys."""
+
+from collections import Counter
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, Field
+from sqlalchemy import select
+
+from remits_cli import Effect
+from remits_cli.text import clip
+from remits_components.server.definitions import Definition
+from remits_components.server.tables import Entry, Lane
+from remits_platform.server import blobs
+from remits_platform.server.database import now
+from remits_platform.server.offers import Reach, Tool, ToolInput
+from remits_runtime.server.toolbox import ToolUse
+from remits_tools.codes import ToolCode
+from remits_tools.server.tools.records import Page
+
+Keyed = tuple[str, Lane, Entry]
+
+
+class Query(ToolInput):
+    action: Literal["summary", "scan", "inspect"]
+    pattern: Annotated[str, Field(max_length=500)] = Field(
+        "*", validation_alias=AliasChoices("pattern", "keyPattern", "query")
+    )
+    key: str = ""
+    include_value_preview: bool = False
+    page: Page = 1
+    page_size: Annotated[int, Field(ge=1, le=500)] = 50
+    sample_size: Annotated[int, Field(ge=0, le=100)] = 10
+    preview_chars: Annotated[int, Field(ge=10, le=100_000)] = 300
+
+    @property
+    def is_exact(self) -> bool:
+        return self.action == "inspect"
+
+
+def cache(use: ToolUse, asked: Query) -> object:
+    """What is staged, by key: account:ID:cli:USER:components:BRANCH:FAMILY:id:ID, and the same with name:NAME."""
+    if asked.action == "inspect":
+        if not (same := [_shown(use, each, asked.preview_chars) for each in _keys(use) if each[0] == asked.key]):
+            raise ToolCode.NOTHING_FOUND(f"Nothing is staged under the key {asked.key!r}.", fix="Find one with scan.")
+        same.sort(key=lambda each: each["laneId"] != use.call.world.lane_id)
+        return same[0] | {"inOtherLanes": same[1:]}
+    found = [each for each in _keys(use) if fnmatchcase(each[0], asked.pattern)]
+    if asked.action == "summary":
+        families = Counter(entry.definition["family"] for _, _, entry in found)
+        return {"total": len(found), "families": families, "sample": [each[0] for each in found[: asked.sample_size]]}
+    start, most = (asked.page - 1) * asked.page_size, asked.preview_chars if asked.include_value_preview else 0
+    keys = [_shown(use, each, most) for each in found[start : start + asked.page_size]]
+    return {"keys": keys, "total": len(found), "truncated": start + len(keys) < len(found)}
+
+
+def _keys(use: ToolUse) -> Iterator[Keyed]:
+    query = select(Lane, Entry).join(Entry).where(Lane.account_id.in_(use.account_ids)).order_by(Lane.id, Entry.key)
+    for lane, entry in use.call.db.execute(query).all():
+        definition = Definition.model_validate(entry.definition)
+        start = f"account:{lane.account_id}:cli:{lane.user_id}:components:{lane.git_branch}:{definition.family}"
+        if definition.id:
+            yield f"{start}:id:{definition.id}", lane, entry
+        yield f"{start}:name:{definition.name_key.partition(':')[2]}", lane, entry
+
+
+def _shown(use: ToolUse, keyed: Keyed, preview: int) -> dict[str, Any]:
+    key, lane, entry = keyed
+    left = max(0, round((lane.expires_at - now()).total_seconds())) if entry.checkout_id else None
+    shown = {"key": key, "laneId": lane.id, "ttlSeconds": left}
+    if not preview:
+        return shown
+    definition = Definition.model_validate(entry.definition)
+    contents = blobs.get(use.call.db, lane.account_id, (file.digest for file in definition.files.values()))
+    facts = {
+        "kind": definition.family,
+        "hash": definition.hash,
+        "deleted": entry.tombstone,
+        "updatedAt": entry.staged_at,
+    }
+    texts = {field: clip(contents[file.digest].decode(), preview) for field, file in definition.files.items()}
+    return shown | {"value": facts | texts}
+
+
+TOOLS = (Tool("mcp_cache", Query, Effect.READ, cache, Reach.SCOPE),)

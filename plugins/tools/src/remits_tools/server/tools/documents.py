@@ -1,0 +1,301 @@
+"""Searching and patching documents."""
+
+import copy
+from datetime import date, timedelta
+from typing import Annotated, Any, Self
+
+from pydantic import AliasChoices, Field, model_validator
+from sqlalchemy import ColumnElement, Select, column, func, literal_column, select, table
+
+from remits_cli import Effect
+from remits_cli.fields import Label
+from remits_components.layout import name_key
+from remits_platform.codes import PlatformCode
+from remits_platform.server.offers import Reach, Tool, ToolInput
+from remits_runtime.codes import RuntimeCode
+from remits_runtime.server import documents
+from remits_runtime.server.documents import AUDITS, Collection
+from remits_runtime.server.failures import ComponentFailed
+from remits_runtime.server.filters import (
+    MOST_FILTERS,
+    Direction,
+    FieldName,
+    Filter,
+    Operation,
+    Shelf,
+    Sort,
+    counting,
+    path_of,
+)
+from remits_runtime.server.shelving import SYSTEM_FIELDS, shown, words
+from remits_runtime.server.tables import Document, DocumentField
+from remits_runtime.server.toolbox import ToolUse
+from remits_tools.codes import ToolCode
+
+AUTO_FIELDS = 20
+PATCH_SECONDS = 60
+Limit = Annotated[int, Field(ge=1, le=200)]
+Offset = Annotated[int, Field(ge=0, le=1_000_000)]
+Fields = Annotated[list[FieldName], Field(max_length=100)]
+
+
+class Pagination(ToolInput):
+    limit: Limit | None = None
+    offset: Offset | None = None
+
+
+class Aggregation(ToolInput):
+    sum: Fields = []
+    avg: Fields = []
+    min: Fields = []
+    max: Fields = []
+    count: bool = False
+
+
+class DateRange(ToolInput):
+    field: FieldName
+    start_date: date | None = None
+    end_date: Annotated[date, Field(lt=date.max)] | None = None
+    """That whole day is included."""
+
+
+class Prefix(ToolInput):
+    field: FieldName
+    prefix: Annotated[str, Field(max_length=300)]
+
+
+class Search(ToolInput):
+    collection: Collection
+    document_id: Label | None = None
+    filters: Annotated[list[Filter], Field(max_length=MOST_FILTERS)] = []
+    sort: Annotated[list[Sort], Field(max_length=5)] = []
+    order_by: FieldName | None = None
+    order_direction: Direction = Direction.ASC
+    pagination: Pagination = Field(default_factory=Pagination)
+    limit: Limit = 25
+    offset: Offset = 0
+    fields: Fields = []
+    aggregation: Aggregation | None = None
+    date_ranges: Annotated[list[DateRange], Field(max_length=5)] = []
+    text_search: Annotated[list[Prefix], Field(max_length=5)] = []
+
+    @property
+    def is_exact(self) -> bool:
+        return self.document_id is not None
+
+    def all_filters(self) -> list[Filter]:
+        bounds = [
+            (each.field, operation, day.isoformat())
+            for each in self.date_ranges
+            for operation, day in (
+                (Operation.GREATER_THAN_EQUALS, each.start_date),
+                (Operation.LESS_THAN, each.end_date and each.end_date + timedelta(days=1)),
+            )
+            if day
+        ]
+        bounds += [(each.field, Operation.STARTS_WITH, each.prefix) for each in self.text_search]
+        return [*self.filters, *(Filter(field=field, operation=sign, value=value) for field, sign, value in bounds)]
+
+    def all_sorts(self) -> list[Sort]:
+        """An inequality implies an order by its field."""
+        asked = [*self.sort, *([Sort(field=self.order_by, direction=self.order_direction)] if self.order_by else [])]
+        ranged = (each.field for each in self.all_filters() if "THAN" in each.operation or "NOT" in each.operation)
+        return asked or [Sort(field=field) for field in sorted(set(ranged))[:5]]
+
+
+class Patch(ToolInput):
+    collection: Collection
+    document_id: Label
+    updates: dict[FieldName, Any] = Field({}, validation_alias=AliasChoices("updates", "patch", "data", "fields"))
+    """By path: `a.b` sets only that leaf, and `a` replaces all of `a`."""
+    delete_fields: Fields = []
+    dry_run: bool = False
+
+    @model_validator(mode="after")
+    def _has_paths_apart(self) -> Self:
+        paths = sorted(map(path_of, [*self.updates, *self.delete_fields]))
+        if not paths:
+            raise ValueError("give updates or deleteFields")
+        for path, following in zip(paths, [*paths[1:], ()], strict=True):
+            if path[0] in SYSTEM_FIELDS or following[: len(path)] == path:
+                raise ValueError(f"{'.'.join(path)} is the platform's own field, or overlaps another path")
+        return self
+
+    def applied(self, data: dict[str, Any] | None) -> dict[str, Any]:
+        if data is None:
+            raise ToolCode.NOTHING_FOUND(
+                f"{self.collection} has no shared document {self.document_id!r} in this account and lane."
+            )
+        patched = copy.deepcopy(data)
+        for field in [*self.updates, *self.delete_fields]:
+            *parents, leaf = path_of(field)
+            holder = patched
+            for name in parents:
+                if not isinstance(holder.get(name), dict) and field in self.updates:
+                    holder[name] = {}
+                holder = holder[name] if isinstance(holder.get(name), dict) else {}
+            holder.update({leaf: self.updates[field]}) if field in self.updates else holder.pop(leaf, None)
+        return patched
+
+
+class Lookup(ToolInput):
+    query: Annotated[str, Field(max_length=1000)] = Field(
+        "", validation_alias=AliasChoices("query", "search", "searchTerm")
+    )
+    """Words, each of which must begin a word of the document."""
+    source_id: Label | None = Field(None, validation_alias=AliasChoices("sourceId", "documentId"))
+    collection: Collection | None = None
+    limit: Limit = Field(10, validation_alias=AliasChoices("limit", "pageSize"))
+
+    @property
+    def is_exact(self) -> bool:
+        return self.source_id is not None
+
+
+def visible(use: ToolUse, document: Document) -> dict[str, Any]:
+    """Masked as when it was written, and by the Schemas of today. One of a suite run is marked with that run."""
+    mark = {"_testRun": document.scope.partition("/")[0]} if document.scope else {}
+    whole = shown(document, masked=True)
+    return dict(use.sanitizer.data(whole)) | {name: whole[name] for name in SYSTEM_FIELDS} | mark
+
+
+def search(use: ToolUse, asked: Search) -> object:
+    """Query a collection's documents, or fetch one by id.
+
+    HTTP audits are in http-audits/http-audits-YYYY-MM/entries.
+    """
+    db, shelf = use.call.db, Shelf(use.account_ids, use.call.world.data_mode.value, name_key(asked.collection))
+    filters, sorts = asked.all_filters(), asked.all_sorts()
+    if asked.document_id and (filters or sorts):
+        filters = [Filter(field="id", value=asked.document_id), *filters]
+    query, matching = shelf.search(filters, sorts), shelf.search(filters, sorts if asked.sort or asked.order_by else [])
+    if asked.document_id:
+        query, matching = (each.where(Document.id == asked.document_id) for each in (query, matching))
+    limit, offset = asked.pagination.limit or asked.limit, asked.pagination.offset or asked.offset
+    tie = Document.id.desc() if sorts and sorts[-1].direction is Direction.DESC else Document.id
+    page = db.scalars(query.order_by(tie, Document.scope).limit(limit).offset(offset)).all()
+    total = len(page) if len(page) < limit and not offset else db.scalar(counting(matching)) or 0
+    if asked.document_id and not total and not asked.filters:
+        raise ToolCode.NOTHING_FOUND(
+            f"{asked.collection} has no document {asked.document_id!r} in this scope and lane."
+        )
+    if asked.document_id:
+        use.found_in({each.account_id for each in page})
+    found = [_selected(visible(use, each), asked) for each in page]
+    answer = {
+        "collection": asked.collection,
+        "documents": found,
+        "total": total,
+        "truncated": offset + len(page) < total,
+    }
+    return answer | ({"aggregation": _aggregated(use, shelf, filters, asked)} if asked.aggregation else {})
+
+
+def patch(use: ToolUse, asked: Patch) -> object:
+    """Change fields of one document. Its Schema checks the change, and Rules fire."""
+    with use.run() as run:
+        if asked.dry_run:
+            old = documents.get(run, documents.ById(collection=asked.collection, id=asked.document_id))
+            return {"dryRun": True, "document": run.redactor.data(asked.applied(old))}
+        try:
+            after = run.attempt(
+                None, PATCH_SECONDS, lambda: documents.change(run, asked.collection, asked.document_id, asked.applied)
+            )
+        except ComponentFailed as failed:
+            cause = run.redactor.line(str(failed.failure))
+            if failed.failure.type == ToolCode.NOTHING_FOUND.name:
+                raise ToolCode.NOTHING_FOUND(failed.failure.message) from None
+            stored = " The patch was stored, and then a Rule failed." if failed.failure.trace else ""
+            raise PlatformCode.TOOL_ERROR(cause + stored) from None
+        return {"document": run.redactor.data(after), "changed": [*asked.updates, *asked.delete_fields]}
+
+
+def index_search(use: ToolUse, asked: Lookup) -> object:
+    """Find documents of any collection by the words in them, best first. It uses the database's full-text index."""
+    terms = list(dict.fromkeys(words(asked.query)))[:30]
+    if not (terms or asked.source_id):
+        raise RuntimeCode.BAD_TOOL_INPUT("mcp_index_search: give a query with a word in it, or a sourceId")
+    db, query = use.call.db, in_scope(use, asked.collection)
+    if asked.source_id:
+        query = query.where(Document.id == asked.source_id)
+    if terms and db.get_bind().dialect.name == "postgresql":
+        simple: ColumnElement[str] = literal_column("'simple'")
+        text, wanted = (
+            func.to_tsvector(simple, Document.words),
+            func.to_tsquery(simple, " & ".join(f"{each}:*" for each in terms)),
+        )
+        query = query.where(text.bool_op("@@")(wanted)).order_by(func.ts_rank(text, wanted).desc())
+    elif terms:
+        index = table("document_words", column("rowid"), column("words"), column("rank"))
+        hits = select(index.c.rowid, index.c.rank).where(index.c.words.match(" ".join(f'"{each}"*' for each in terms)))
+        ranked = hits.cte().prefix_with("MATERIALIZED")
+        query = query.join(ranked, ranked.c.rowid == Document.number).order_by(ranked.c.rank)
+    page = db.scalars(query.order_by(Document.number.desc()).limit(asked.limit)).all()
+    if asked.source_id:
+        use.found_in({each.account_id for each in page})
+    total = len(page) if len(page) < asked.limit else db.scalar(counting(query)) or 0
+    found = [{"collection": each.collection, "sourceId": each.id, "document": visible(use, each)} for each in page]
+    return {"results": found, "total": total, "truncated": len(page) < total}
+
+
+def in_scope(use: ToolUse, collection: str | None) -> Select[Document]:
+    """One collection, or all but the audits."""
+    chosen = Document.collection == name_key(collection) if collection else ~Document.collection.startswith(AUDITS)
+    lane = Document.data_mode == use.call.world.data_mode.value
+    return select(Document).where(Document.account_id.in_(use.account_ids), lane, chosen)
+
+
+def _selected(document: dict[str, Any], asked: Search) -> dict[str, Any]:
+    if asked.fields:
+        always = {name: document[name] for name in ("id", "account_id", "_testRun") if name in document}
+        return always | {field: value for field in asked.fields for value in _at(document, field)}
+    own = [name for name in document if name not in (*SYSTEM_FIELDS, "_testRun")]
+    omitted = [] if asked.document_id else own[AUTO_FIELDS:]
+    kept = {name: document[name] for name in document if name not in set(omitted)}
+    return kept | ({"_omittedFields": omitted} if omitted else {})
+
+
+def _at(value: Any, field: str) -> list[Any]:
+    """The field's value, if there is one."""
+    for name in path_of(field):
+        if not (isinstance(value, dict) and name in value):
+            return []
+        value = value[name]
+    return [value]
+
+
+def _aggregated(use: ToolUse, shelf: Shelf, filters: list[Filter], asked: Search) -> dict[str, Any]:
+    """Over every match, not only the page. Sums and averages skip what is no number, and extremes skip null."""
+    assert asked.aggregation
+    db, wanted = use.call.db, asked.aggregation
+    filters = [*filters, *([Filter(field="id", value=asked.document_id)] if asked.document_id else [])]
+    matching = shelf.search(filters)
+
+    def total(function: Any, field: str) -> float | None:
+        rows = (
+            DocumentField.slot.in_(shelf.slots(field)),
+            DocumentField.document.in_(matching.with_only_columns(Document.number)),
+        )
+        amount = db.scalar(select(function(DocumentField.amount)).where(*rows))
+        return None if amount is None else float(f"{amount:.15g}")
+
+    def extreme(direction: Direction, field: str) -> Any:
+        present = Filter(field=field, operation=Operation.IS_NOT_NULL)
+        first = db.scalar(shelf.search([*filters, present], [Sort(field=field, direction=direction)]).limit(1))
+        return next(iter(_at(visible(use, first), field)), None) if first else None
+
+    results: dict[str, Any] = {
+        "sum": {field: total(func.sum, field) or 0 for field in wanted.sum},
+        "avg": {field: total(func.avg, field) for field in wanted.avg},
+        "min": {field: extreme(Direction.ASC, field) for field in wanted.min},
+        "max": {field: extreme(Direction.DESC, field) for field in wanted.max},
+    }
+    counted = {"count": db.scalar(counting(matching))} if wanted.count else {}
+    return {name: each for name, each in results.items() if each} | counted
+
+
+TOOLS = (
+    Tool("mcp_firestore_search", Search, Effect.READ, search, Reach.SCOPE),
+    Tool("mcp_firestore_patch", Patch, Effect.WRITE, patch, runs_components=True),
+    Tool("mcp_index_search", Lookup, Effect.READ, index_search, Reach.SCOPE),
+)

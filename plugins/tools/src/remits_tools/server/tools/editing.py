@@ -1,0 +1,182 @@
+"""Changing components without a checkout. An edit passes the same checks as a file, and a commit is a revision."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+import yaml
+from pydantic import AliasChoices, Field, PositiveInt, model_validator
+
+from remits_cli import Effect
+from remits_cli.fields import Label
+from remits_cli.text import clip, some
+from remits_components.contract import Layer, Selection
+from remits_components.layout import FIELDS, MAX_FILE_BYTES, SIDECAR, Family, digest, normalize
+from remits_components.server import lane_routes, ledger
+from remits_components.server.branches import branches_in
+from remits_components.server.definitions import Definition
+from remits_components.server.intake import refuse_same_names, take_in, tree_of
+from remits_components.server.lanes import open_lane
+from remits_components.server.layers import Held, content_of, live
+from remits_components.server.staging import committed_beneath
+from remits_components.server.tables import TRUNK
+from remits_platform.server import blobs
+from remits_platform.server.calls import Call
+from remits_platform.server.offers import Tool, ToolInput
+from remits_runtime.server.toolbox import ToolUse
+from remits_tools.codes import ToolCode
+from remits_tools.server.excerpts import lines_of
+from remits_tools.server.tools.sources import SETTINGS, FieldName, at_target, fields_of, resolver_for
+
+
+class Edit(ToolInput):
+    component_type: Family
+    component_id: Label
+    field_name: FieldName = Field(validation_alias=AliasChoices("fieldName", "field"))
+    new_content: Annotated[str, Field(max_length=MAX_FILE_BYTES)]
+    mode: Literal["stage", "commit"] = "stage"
+    edit_mode: Literal["targeted", "replace"] = "targeted"
+    line_start: PositiveInt | None = None
+    line_end: PositiveInt | None = None
+    anchor_content: str | None = None
+    """What those lines hold now, or how they begin."""
+    auxiliary: bool | None = None
+    """With commit: it lives only on the platform, so a sync that lacks it leaves it alone."""
+    category: Label | None = None
+    partner_slug: Label | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.edit_mode == "targeted" and (self.line_start is None or self.anchor_content is None):
+            raise ValueError("a targeted edit needs lineStart and anchorContent; editMode replace needs neither")
+        if self.auxiliary is not None and self.mode != "commit":
+            raise ValueError("auxiliary needs mode commit")
+        return self
+
+    def applied(self, text: str) -> str:
+        if self.edit_mode == "replace" or self.line_start is None:
+            return self.new_content
+        lines, start, end = lines_of(text), self.line_start - 1, self.line_end or self.line_start
+        there, anchor = " ".join(" ".join(lines[start:end]).split()), " ".join(str(self.anchor_content).split())
+        if not (start < end <= len(lines) and there.startswith(anchor) and (anchor or not there)):
+            raise ToolCode.EDIT_REFUSED(
+                f"Lines {start + 1} to {end} of {len(lines)} hold {clip(there, 200)!r}, and not the anchor.",
+                fix="Read them again with mcp_component_view, and `staged` set to true.",
+            )
+        return "\n".join([*lines[:start], *lines_of(self.new_content), *lines[end:]]) + "\n"
+
+
+class Flush(ToolInput):
+    action: Literal["read", "commit", "clear"]
+    component_type: Family | None = None
+    component_id: PositiveInt | None = None
+
+
+def edit(use: ToolUse, asked: Edit) -> object:
+    """Edit one field of a component, on top of whatever is staged for it, and stage or commit the outcome."""
+    call, resolver = use.call, resolver_for(use, staged=True)
+    ledger.lock(call.db, call.account_id)
+    old = resolver.require(call.db, asked.component_type, asked.component_id)
+    if old.account_id != call.account_id:
+        raise ToolCode.EDIT_REFUSED(f"{old.definition.name} is account {old.account_id}'s.", fix="Edit it there.")
+    text = asked.applied(fields_of(use, resolver, old).get(asked.field_name, ""))
+    definition = _redefined(call, old.definition, resolver.texts(call.db, old), asked, text)
+    held, lane = Held(account_id=call.account_id, layer=Layer.LANE, definition=definition), open_lane(call)
+    beneath = committed_beneath(call.db, call, [definition.key, definition.name_key])
+    refuse_same_names(live(beneath | lane.held | {definition.key: held}).values())
+    use.provenance["changed"] = {definition.key: definition.hash}
+    if asked.mode == "commit":
+        return _commit(call, {definition.key: held}, f"Edit {asked.field_name} of {definition.name}", asked.auxiliary)
+    lane.put(call, [(held, content_of(beneath.get(definition.key)))], from_checkout=False)
+    return held.resolution.model_dump() | {"mode": "stage", "laneId": lane.id}
+
+
+def flush(use: ToolUse, asked: Flush) -> object:
+    """Read this lane's staged entries, commit them, or clear them."""
+    at_target(use)
+    call, selection = use.call, Selection(component_type=asked.component_type, component_id=asked.component_id)
+    if asked.action == "clear":
+        return lane_routes.clear(call, selection)
+    lane = open_lane(call)
+    if asked.action == "read":
+        return lane_routes.entries_of(call, lane, selection)
+    ledger.lock(call.db, call.account_id)
+    chosen = {key: lane.held[key] for key in lane_routes.selected(lane, selection)}
+    use.provenance["changed"] = {key: each.content for key, each in chosen.items()}
+    return _commit(call, chosen, "Commit the staged entries", None)
+
+
+def _redefined(call: Call, old: Definition, texts: Mapping[str, str], asked: Edit, text: str) -> Definition:
+    paths, changed = {field: file.path for field, file in old.files.items()}, dict(texts)
+    settings = {"category": asked.category, "partnerSlug": asked.partner_slug}
+    if asked.field_name in SETTINGS:
+        settings[asked.field_name] = text.strip()
+    elif asked.field_name in (SIDECAR, *FIELDS[old.family].values()):
+        changed[asked.field_name] = text
+    else:
+        raise ToolCode.EDIT_REFUSED(f"No {old.family} has a field {asked.field_name}.")
+    if given := {name: value for name, value in settings.items() if value is not None}:
+        changed[SIDECAR] = yaml.safe_dump(old.settings | given, sort_keys=False, allow_unicode=True)
+    extensions = {field: extension for extension, field in reversed(FIELDS[old.family].items())} | {SIDECAR: "meta.yml"}
+    try:
+        files = {
+            paths.get(field, f"{old.stem.path}.{extensions[field]}"): normalize(each.encode())
+            for field, each in changed.items()
+        }
+    except ValueError as error:
+        raise ToolCode.EDIT_REFUSED(f"The new content cannot be used: {error}.") from None
+    tree = tree_of({path: digest(each) for path, each in files.items()})
+    checked = take_in(call.platform, {}, tree, {digest(each): each for each in files.values()}).require_valid()
+    blobs.put(call.db, call.account_id, (each.encode() for each in files.values()))
+    return checked[old.key]
+
+
+def _commit(call: Call, staged: Mapping[str, Held], message: str, auxiliary: bool | None) -> object:
+    """Only an edit of a committed component. What adds or deletes one has to pass the gates of a sync."""
+    db, lane, branch = call.db, open_lane(call), branches_in(call.db, call.claim)[call.account_id]
+    beneath, trunk = committed_beneath(db, call, staged), ledger.holding(db, call.account_id, TRUNK, about=staged)
+    if others := [each.definition.path for key, each in staged.items() if each.tombstone or key not in live(beneath)]:
+        raise ToolCode.EDIT_REFUSED(
+            f"This would add or delete {some(others)}.", fix="Land it with `components commit`."
+        )
+    moved = (
+        key
+        for key in staged.keys() & lane.entries.keys()
+        if beneath[key].content not in (lane.entries[key].committed_hash, staged[key].content)
+    )
+    if outdated := [staged[key].definition.path for key in moved]:
+        raise ToolCode.EDIT_REFUSED(
+            f"Somebody has landed a change to {some(outdated)} since it was staged.",
+            fix="Clear the entry, and edit again.",
+        )
+    rows = {
+        key: each.model_copy(
+            update={
+                "in_git": False,
+                "auxiliary": beneath[key].auxiliary if auxiliary is None else auxiliary,
+                "trunk_hash": content_of(trunk.get(key)) if branch else None,
+            }
+        )
+        for key, each in staged.items()
+        if each.content != beneath[key].content or auxiliary not in (None, beneath[key].auxiliary)
+    }
+    changes = [f"updated {each.definition.ref}" for each in rows.values()]
+    revision = ledger.revise(call, branch, rows, kind="tool", message=message, changes=changes) if rows else None
+    lane.drop(list(staged))
+    if rows:
+        call.warnings.append(
+            "git does not have this edit. Copy it to the repository, or the next sync will be refused."
+        )
+    committed = [each.definition.ref for each in rows.values()]
+    return {"mode": "commit", "branch": branch or "trunk", "revision": revision, "committed": committed}
+
+
+TOOLS = (
+    Tool("mcp_component_edit", Edit, Effect.WRITE, edit, effect_when={"mode=commit": Effect.PROD_WRITE}),
+    Tool(
+        "mcp_component_commit",
+        Flush,
+        Effect.PROD_WRITE,
+        flush,
+        effect_when={"action=read": Effect.READ, "action=clear": Effect.WRITE},
+    ),
+)

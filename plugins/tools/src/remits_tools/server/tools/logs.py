@@ -1,0 +1,89 @@
+"""The system log of the runs in scope."""
+
+from datetime import timedelta
+from itertools import islice
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, BeforeValidator, Field
+from sqlalchemy import select
+
+from remits_cli import Effect
+from remits_cli.fields import Label
+from remits_platform.server.database import now
+from remits_platform.server.offers import Reach, Tool, ToolInput
+from remits_runtime.server.journal import Severity
+from remits_runtime.server.tables import LogEntry
+from remits_runtime.server.toolbox import ToolUse
+from remits_tools.server.log_filters import LogFilter
+from remits_tools.server.tools.records import Moment, PageSize
+
+MOST_SCANNED = 100_000
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+Level = Annotated[
+    Literal["DEFAULT", "DEBUG", "INFO", "NOTICE", "WARNING", "ERROR", "CRITICAL", "ALERT", "EMERGENCY"],
+    BeforeValidator(lambda value: str(value).upper()),
+]
+
+
+class Query(ToolInput):
+    node: Label | None = None
+    """The platform keeps one log, whichever node, service or region is named."""
+    service_name: Label | None = None
+    region: Label | None = None
+    time_range: Annotated[str, Field(pattern=r"^[0-9]{1,4}[smhdwSHDW]$")] | None = None
+    """Such as 30m, 4h or 7d. Without it or startTime: one hour, or any time for a threadGroupingId."""
+    start_time: Moment | None = None
+    end_time: Moment | None = None
+    severity: Level = "DEFAULT"
+    thread_grouping_id: Label | None = None
+    filter: Annotated[str, Field(max_length=20_000)] = ""
+    page_size: PageSize = Field(25, validation_alias=AliasChoices("pageSize", "limit"))
+
+    @property
+    def is_exact(self) -> bool:
+        return self.thread_grouping_id is not None
+
+
+def logs(use: ToolUse, asked: Query) -> object:
+    """What runs logged, newest first: their own lines, failures with their source lines, and signatures."""
+    if asked.node or asked.service_name or asked.region:
+        use.call.warnings.append("This platform keeps one log, so node, serviceName and region narrow nothing.")
+    span = asked.time_range or (None if asked.thread_grouping_id else "1h")
+    end = asked.end_time or now()
+    start = asked.start_time or (end - timedelta(**{_UNITS[span[-1].lower()]: int(span[:-1])}) if span else None)
+    wanted = LogFilter(asked.filter) if asked.filter.strip() else None
+    query = select(LogEntry).where(
+        LogEntry.account_id.in_(use.account_ids),
+        LogEntry.data_mode == use.call.world.data_mode.value,
+        LogEntry.severity >= int(Severity[asked.severity]),
+        *([LogEntry.timestamp <= end] if asked.end_time else []),
+        *([LogEntry.timestamp >= start] if start else []),
+        *([LogEntry.thread == asked.thread_grouping_id] if asked.thread_grouping_id else []),
+        *(LogEntry.folded.contains(text, autoescape=True) for text in (wanted.required_texts() if wanted else ())),
+    )
+    newest = query.order_by(LogEntry.timestamp.desc(), LogEntry.id.desc()).execution_options(yield_per=200)
+    found: list[dict[str, Any]] = []
+    with use.call.db.scalars(newest) as rows:
+        for entry in map(_entry, islice(rows, MOST_SCANNED)):
+            if wanted is None or wanted.matches(entry):
+                if len(found) == asked.page_size:
+                    return {
+                        "entries": found,
+                        "count": len(found),
+                        "truncated": True,
+                        "startTime": start,
+                        "endTime": end,
+                    }
+                found.append(entry)
+        more = next(rows, None) is not None
+    return {"entries": found, "count": len(found), "truncated": more, "startTime": start, "endTime": end}
+
+
+def _entry(row: LogEntry) -> dict[str, Any]:
+    head = {"timestamp": row.timestamp.isoformat(), "severity": Severity(row.severity).name}
+    details = {name: value for name, value in row.entry.items() if value not in (None, {})}
+    return head | details | {"threadGroupingId": row.thread, "accountId": row.account_id, "insertId": str(row.id)}
+
+
+TOOLS = (Tool("mcp_system_logs", Query, Effect.READ, logs, Reach.SCOPE),)

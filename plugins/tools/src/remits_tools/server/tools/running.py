@@ -1,0 +1,125 @@
+"""Running Actions, Agents and Tool components."""
+
+import secrets
+from typing import Any, Literal
+
+from pydantic import AliasChoices, ConfigDict, Field
+
+from remits_cli import Effect
+from remits_cli.fields import Label
+from remits_components.layout import Family
+from remits_components.server.layers import Held
+from remits_platform.server.offers import Tool, ToolInput
+from remits_platform.server.tables import Receipt
+from remits_platform.server.tasks import carry_out, enqueue
+from remits_runtime.codes import RuntimeCode
+from remits_runtime.server import errands, handles, toolbox
+from remits_runtime.server.agents import Brief
+from remits_runtime.server.ai import new_session_id
+from remits_runtime.server.runs import require_safe_to_run
+from remits_runtime.server.toolbox import ToolUse
+from remits_tools.codes import ToolCode
+
+
+class Controlled(ToolInput):
+    execution_mode: Literal["sync", "async"] = "sync"
+    control_action: Literal["run", "status"] = "run"
+
+
+class ActionRun(Controlled):
+    action_id: Label | None = Field(None, validation_alias=AliasChoices("actionId", "actionName"))
+    """An id or a name."""
+    action_input: Any = {}
+    action_run_id: Label | None = None
+    """A name of your own for the run. One that is known already is reported, and does not run again."""
+
+
+class AgentRun(Controlled):
+    agent_id: Label | None = Field(None, validation_alias=AliasChoices("agentId", "agentName"))
+    message: str = Field("", validation_alias=AliasChoices("message", "prompt"))
+    agent_input: dict[str, Any] = {}
+    session_id: Label | None = None
+    agent_run_id: Label | None = None
+
+
+class Anything(ToolInput):
+    model_config = ConfigDict(extra="allow")
+
+
+def run_action(use: ToolUse, asked: ActionRun) -> object:
+    """Run an Action. With executionMode async it returns an actionRunId at once, to poll with controlAction status."""
+    return _control(use, asked, Family.ACTION, asked.action_id, asked.action_run_id, asked.action_input)
+
+
+def run_agent(use: ToolUse, asked: AgentRun) -> object:
+    """Give an Agent a message. With executionMode async it returns an agentRunId and a sessionId at once."""
+    if asked.control_action == "run" and not asked.message:
+        raise RuntimeCode.BAD_TOOL_INPUT("mcp_run_agent: message is required")
+    session = asked.session_id or new_session_id()
+    brief = Brief(name=str(asked.agent_id), message=asked.message, input=asked.agent_input, session_id=session)
+    return _control(use, asked, Family.AGENT, asked.agent_id, asked.agent_run_id, brief.model_dump())
+
+
+def as_tool(component: Held | None) -> Tool[ToolUse]:
+    """A Tool component, declared as the platform's own tools are."""
+    assert component
+
+    def answer(use: ToolUse, given: Anything) -> object:
+        with use.run() as run:
+            own = toolbox.input_for(component, run.texts(component), {"accountId": use.account_id, **dict(given)})
+            ending = handles.ending_of(run, component, errands.work_of(run, component, own))
+        if ending.error:
+            raise ending.error.error()
+        return ending.value
+
+    return Tool(component.definition.name, Anything, Effect.WRITE, answer, runs_components=True)
+
+
+def _control(
+    use: ToolUse, asked: Controlled, family: Family, name: str | None, run_id: str | None, given: Any
+) -> object:
+    call, is_status = use.call, asked.control_action == "status"
+    if not (run_id if is_status else name):
+        raise RuntimeCode.BAD_TOOL_INPUT(f"mcp_run_{family}: {family}{'RunId' if is_status else 'Id'} is required")
+    run_id = run_id or f"run_{secrets.token_hex(8)}"
+    handle = use.account_id, call.world.data_mode.value, family.value, run_id
+    if not is_status:
+        require_safe_to_run(call.principal)
+        call.db.lock(f"handle:{handle}")
+        if handles.find(call.db, *handle):
+            call.warnings.append(f"The run {run_id} was started before, and was not started again.")
+        else:
+            component = use.resolver.require(call.db, family, str(name))
+            errand = errands.Errand(pin=use.resolver.pin, account_id=use.account_id, component=component, input=given)
+            task = enqueue(
+                call, errands.RUN, errand, {"pin": errand.pin.model_dump()}, here=asked.execution_mode == "sync"
+            )
+            handles.give(call.db, task, use.account_id, family.value, run_id)
+            if asked.execution_mode == "sync":
+                call.commit()
+                carry_out(call.platform, task)
+    if not (found := handles.find(call.db, *handle)):
+        raise ToolCode.CALL_NOT_FOUND(f"Account {use.account_id} has no {family} run {run_id} in this lane.")
+    return _report(use, family, run_id, *found)
+
+
+def _report(use: ToolUse, family: Family, run_id: str, task: Any, ending: handles.Ending | None) -> object:
+    """The call's receipt tells of the run, and so of the world and the source that it had."""
+    receipt = use.call.db.get_one(Receipt, task.receipt_id)
+    use.provenance |= receipt.provenance | {"pending": ending is None, "runReceiptId": receipt.id}
+    session = {"sessionId": task.payload["input"]["sessionId"]} if family is Family.AGENT else {}
+    facts = {f"{family}RunId": run_id, **session, "threadGroupingId": receipt.trace_id}
+    if ending and ending.error:
+        raise ending.error.model_copy(
+            update={"details": facts | {"status": "failed"} | (ending.error.details or {})}
+        ).error()
+    return facts | (
+        {"status": "completed", "result": ending.value, "logs": ending.logs} if ending else {"status": "running"}
+    )
+
+
+_POLLING = {"controlAction=status": Effect.READ}
+TOOLS = (
+    Tool("mcp_run_action", ActionRun, Effect.WRITE, run_action, effect_when=_POLLING, runs_components=True),
+    Tool("mcp_run_agent", AgentRun, Effect.WRITE, run_agent, effect_when=_POLLING, runs_components=True),
+)

@@ -1,0 +1,80 @@
+"""SQL on the documents in scope. DuckDB runs in a worker, and is handed nothing else."""
+
+import json
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AliasChoices, Field
+
+from remits_cli import Effect
+from remits_platform.codes import PlatformCode
+from remits_platform.server.offers import Reach, Tool, ToolInput
+from remits_runtime.server import python
+from remits_runtime.server.documents import Collection
+from remits_runtime.server.runs import Message, require_safe_to_run
+from remits_runtime.server.shelving import SYSTEM_FIELDS
+from remits_runtime.server.tables import Document
+from remits_runtime.server.toolbox import ToolUse
+from remits_runtime.server.workers import Worker, WorkerLost
+from remits_tools.codes import ToolCode
+from remits_tools.server.tools.documents import in_scope, visible
+
+SECONDS = 55
+PAGE = 500
+SCRIPT = Path(__file__).parents[1] / "sql_script.py"
+
+
+class Query(ToolInput):
+    query: Annotated[str, Field(max_length=100_000)] = Field(validation_alias=AliasChoices("query", "sql"))
+    collection: Collection | None = Field(None, validation_alias=AliasChoices("collection", "table"))
+    """What the table holds. Without it, every collection."""
+    limit: Annotated[int, Field(ge=1, le=10_000)] = Field(200, validation_alias=AliasChoices("limit", "maxResults"))
+
+
+def query(use: ToolUse, asked: Query) -> object:
+    """Run one SELECT, in DuckDB's dialect, on the documents in scope.
+
+    {table_current} and {table} have the columns document_id, collection, account_id, object_id, last_modified_at and
+    data, as in `data->>'status'`. {account_filter} is true of every row.
+    """
+    require_safe_to_run(use.call.principal)
+    sql, accounts = asked.query, ", ".join(map(str, use.account_ids))
+    for name, text in {
+        "table_current": "documents",
+        "table": "documents",
+        "account_filter": f"account_id IN ({accounts})",
+    }.items():
+        sql = sql.replace(f"`{{{name}}}`", text).replace(f"{{{name}}}", text)
+    runner, deadline = python.helper(SCRIPT, "duckdb"), time.monotonic() + SECONDS
+    pages = use.call.db.scalars(in_scope(use, asked.collection).execution_options(yield_per=PAGE)).partitions()
+    order = {
+        "op": "run",
+        "module": "sql",
+        "path": "",
+        "source": runner.script,
+        "input": {"sql": sql, "limit": asked.limit},
+    }
+    try:
+        with closing(Worker(runner)) as worker:
+            while (message := Message.model_validate_json(worker.exchange(order, deadline))).call:
+                order = {"value": "\n".join(_row(use, each) for each in next(pages, ()))}
+    except WorkerLost as lost:
+        raise PlatformCode.TOOL_ERROR(
+            f"The query failed: {lost}.", fix="Name a collection, or fewer accounts."
+        ) from None
+    if message.failure:
+        raise ToolCode.BAD_QUERY(message.failure.message)
+    rows = message.value["rows"]
+    return {"columns": message.value["columns"], "rows": rows[: asked.limit], "truncated": len(rows) > asked.limit}
+
+
+def _row(use: ToolUse, document: Document) -> str:
+    data = {name: value for name, value in visible(use, document).items() if name not in SYSTEM_FIELDS}
+    place = {"document_id": document.id, "collection": document.collection, "account_id": document.account_id}
+    moment = document.modified_at.replace(tzinfo=None).isoformat(" ")
+    return json.dumps(place | {"object_id": document.object_id, "last_modified_at": moment, "data": data})
+
+
+TOOLS = (Tool("mcp_bigquery_query", Query, Effect.READ, query, Reach.SCOPE),)

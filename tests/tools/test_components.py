@@ -1,0 +1,57 @@
+from support.sources import answer, with_answer
+from support.tools import call, use
+
+ANSWER = {"componentType": "Action", "componentId": "Answer"}
+
+
+def test_an_edit_is_staged_seen_and_committed_as_a_revision_that_git_cannot_silently_undo(account):
+    repo = with_answer(account)
+    edit = ANSWER | {"fieldName": "source", "lineStart": 2, "newContent": "    return 'edited'"}
+    assert call(repo, "mcp_component_edit", **edit, anchorContent="return 'other'").outcome == (3, "EDIT_REFUSED")
+    assert (
+        call(repo, "mcp_component_edit", **edit | {"newContent": "("}, anchorContent="return").code == "SOURCE_INVALID"
+    )
+    staged = use(repo, "mcp_component_edit", **edit, anchorContent="return 'trunk'", category="demo")
+    assert answer(repo) == "edited"
+    assert use(repo, "mcp_component_view", **ANSWER)["stagedFields"] == ["meta", "source"]
+    assert use(repo, "mcp_component_view", **ANSWER, field="source", offset=2)["content"] == "2:     return 'trunk'"
+    [match] = use(
+        repo,
+        "mcp_component_grep",
+        componentType="action",
+        searchTerm="EDITED",
+        caseSensitive=False,
+        staged=True,
+        contextLines=1,
+    )["matches"]
+    assert (match["line"], match["before"]) == (2, ["def run(ctx):"])
+
+    [key] = use(
+        repo, "mcp_cache", action="scan", pattern=f"account:{repo.account_id}:cli:*:components:main:action:id:*"
+    )["keys"]
+    entry = use(repo, "mcp_cache", action="inspect", key=key["key"])
+    assert (entry["ttlSeconds"], entry["value"]["hash"]) == (None, staged["hash"])
+    assert use(repo, "mcp_component_commit", action="read")["total"] == 1
+
+    assert use(repo, "mcp_component_commit", action="commit")["revision"] == repo.ok("components", "history")["total"]
+    assert (use(repo, "mcp_cache", action="summary")["total"], answer(repo)) == (0, "edited")
+    repo.push()
+    assert repo("components", "sync", "--yes").code == "GATE_REFUSED"
+
+    use(
+        repo,
+        "mcp_component_edit",
+        **ANSWER,
+        field="description",
+        editMode="replace",
+        newContent="Says: it",
+        mode="commit",
+    )
+    assert use(repo, "mcp_component_view", **ANSWER)["settings"] == {"category": "demo", "description": "Says: it"}
+
+
+def test_what_only_a_sync_may_land_is_refused_and_can_be_cleared(account):
+    account.write("components/actions/new_Answer.py", "def run(ctx): ...")
+    account.ok("components", "stage", "--workset")
+    assert call(account, "mcp_component_commit", action="commit").code == "EDIT_REFUSED"
+    assert use(account, "mcp_component_commit", action="clear")["total"] == 1

@@ -1,0 +1,95 @@
+import json
+import signal
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from support.backstage import base_url, eventually, request
+from support.partner import partner
+from support.tools import get, post, url_of, use
+
+PROD = ("--data-mode", "prod")
+
+
+@pytest.fixture
+def page(program):
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program("chromium")) as browser:
+        yield browser.new_page(viewport={"width": 900, "height": 500})
+
+
+def retitle(repo, old, new):
+    file = repo.file("embeddables/*_InvoiceDesk.html")
+    file.write_text(file.read_text().replace(f"<h1>{old}", f"<h1>{new}"))
+
+
+def test_a_browser_sees_the_staged_page_and_reaches_only_its_server_side(sample, page, tmp_path):
+    retitle(sample, "Invoice desk", "Staged desk")
+    minted = sample.ok("token")
+    retitle(sample, "Staged desk", "Later desk")
+    sample.ok("components", "stage", "--workset")
+    page.goto(minted["embeddableUrl"].rstrip("/"))
+    page.fill("[name=customer]", "<i>Ada</i>")
+    page.fill("[name=amount]", "100")
+    page.click("button")
+    expect(page.locator("tr.posted")).to_have_text("<i>Ada</i> posted 120.00", use_inner_text=True)
+    expect(page.locator("h1")).to_have_text("Staged desk")
+    page.screenshot(path=tmp_path / "desk.png")
+    assert len(page.evaluate("remits.call({customer: 'Bo', amount: 1})")["invoices"]) == 2
+
+    live = url_of(sample, "Invoice Desk", "--live", *PROD)
+    with partner(lambda _: {}) as (elsewhere, seen):
+        for url in (f"{base_url(sample)}/cli/meta", live, elsewhere):
+            assert (
+                page.evaluate("url => fetch(url, {mode: 'no-cors'}).then(() => 'reached', () => 'blocked')", url)
+                == "blocked"
+            )
+    assert (seen, request(sample, "whoami", token=minted["token"]).status_code) == ([], 401)
+    page.goto(live)
+    expect(page.locator("h1")).to_have_text("Invoice desk")
+    expect(page.locator("td")).to_have_text("No invoices yet.")
+
+
+def test_watching_reloads_the_open_page_on_each_save(sample, page):
+    with sample.spawn("token", "--watch", "--ndjson") as watching:
+        try:
+            page.goto(json.loads(watching.stdout.readline())["url"])
+            retitle(sample, "Invoice desk", "{% broken")
+            assert json.loads(watching.stdout.readline())["type"] == "log"
+            retitle(sample, "{% broken", "Saved desk")
+            expect(page.locator("h1")).to_have_text("Saved desk", timeout=20_000)
+        finally:
+            watching.send_signal(signal.SIGINT)
+        assert watching.wait(20) == 0
+
+
+def test_a_token_tells_its_world_and_ends(sample):
+    north = use(sample, "mcp_account_view")["childIds"][0]
+    minted = sample.ok("token", "--path", "reader/Invoice Inbox", "--as-account", north, "--live", *PROD)
+    assert post(minted["url"], json={"amount": 100}).status_code == 200
+    [invoice] = use(sample, "mcp_firestore_search", "--target-account", north, *PROD, collection="invoices")[
+        "documents"
+    ]
+    assert invoice["total"] == 110
+    for name in ("token", "tokenKey", "url"):
+        ran = sample("token", "inspect", "--token", minted[name])
+        assert (ran.result["receiptId"], ran.envelope.world["accountId"], ran.result["dataMode"]) == (
+            minted["receiptId"],
+            north,
+            "prod",
+        )
+        assert minted["token"] not in ran.stdout + ran.stderr
+    assert get(minted["url"]).status_code == 405
+    assert sample.ok("token", "revoke", "--token", minted["tokenKey"])["expired"]
+    assert post(minted["url"], json={}).status_code == 403
+    brief = url_of(sample, "Invoice Desk", "--minutes", 0.01)
+    eventually(lambda: get(brief).status_code == 403)
+    kept = "".join(file.read_text() for file in (sample.cwd / ".remits-cli").rglob("*") if file.is_file())
+    assert minted["token"] not in kept
+
+
+def test_a_failing_page_shows_its_cause_only_where_it_was_pinned(account):
+    account.write("components/embeddables/new_Page.html", "<p>\n{{ missing }}")
+    account.land()
+    staged, live = (get(url_of(account, "Page", *flags)) for flags in ((), ("--live",)))
+    assert (staged.status_code, "_Page.html:2" in staged.text) == (500, True)
+    assert (live.status_code, "missing" in live.text) == (500, False)
