@@ -119,7 +119,7 @@ def _path_of(component: Held) -> str:
 
 def _record(call: Call, row: Pass, terms: Terms, resolver: Resolver) -> None:
     provenance = {"tokenKey": row.key, "pin": resolver.pin.model_dump(), **resolver.provenance.model_dump(mode="json")}
-    receipt_id = call.receipt("token", provenance | {"live": terms.pin is None})
+    receipt_id = call.receipt("token", provenance | {"live": terms.pin is None, "tokenDigest": row.digest})
     call.db.flush()
     row.receipt_id, row.terms = receipt_id, terms.model_dump(mode="json")
     call.db.add(row)
