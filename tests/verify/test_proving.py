@@ -135,6 +135,20 @@ def test_part_of_a_suite_a_pending_run_and_a_failure_prove_nothing(account):
     stands(account, "verified")
 
 
+def test_a_failure_on_the_same_source_outranks_a_pass_though_nobody_attached_it(account):
+    with_suite(account, works_once='assert not ctx.documents("marks").find({}); ctx.documents("marks").add({})')
+    account.write(str(account.file("tests/*_Checks.py").with_suffix(".meta.yml")), "data: shared")
+    start(account, shape=())
+    account.ok("verify", "test", *CLAIM)
+    stands(account, "verified")
+    task = account("test", "run", "--no-verify-envelope").result["taskId"]
+    stands(account, "failed", f"{task} (not attached)")
+    assert len(packets(account)) == 1
+    account("test", "status", "--task-id", task)
+    assert packets(account)[-1]["nondeterministic"]
+    assert follow(account, account("verify", "report")).code == "TEST_FAILED"
+
+
 def test_the_platform_believes_its_receipts_and_not_a_packet(account):
     name = start(with_suite(account), shape=())
     staged = account.ok("components", "stage", "--no-verify-envelope")["receiptId"]

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
-from remits_cli import Envelope
+from remits_cli import Envelope, Exit
 
 PRODUCERS = {
     "components stage": "stage",
@@ -23,6 +23,7 @@ LOOKING_BACK = ("test status", "token inspect", "tool status")
 """These report on earlier work, whose world is not known until they have run."""
 
 _UNFINISHED = ("queued", "running", "pending")
+_RUN_IDS = ("actionRunId", "agentRunId", "taskId")
 _HANDLES = ("taskId", "callId", "responseFile", "responseBytes", "responseSha256", "postSyncSha")
 
 
@@ -33,7 +34,7 @@ def observed(command: str, options: Mapping[str, Any], envelope: Envelope, *, wr
     if command in PRODUCERS:
         kind = "sync_dry_run" if PRODUCERS[command] == "sync_mutation" and not writes else PRODUCERS[command]
         result = result.get("sync") or result
-        if command in LOOKING_BACK and not result.get("receiptId"):
+        if (command in LOOKING_BACK or envelope.exit_code is Exit.INTERRUPTED) and not result.get("receiptId"):
             return None
         fields = {"packetType": kind, **_subject(kind, options, result), "summary": _summary(kind, options, result)}
     elif isinstance(offer, dict) and "packetType" in offer:
@@ -42,8 +43,12 @@ def observed(command: str, options: Mapping[str, Any], envelope: Envelope, *, wr
         return None
     if envelope.error and not result.get("receiptId"):
         fields["summary"] = f"{command}: {envelope.error.code}"
-    outcome = "pending" if result.get("status") in _UNFINISHED else "passed" if envelope.ok else "failed"
-    details = {name: result[name] for name in _HANDLES if result.get(name) is not None}
+    # A tool can answer at once, about a run that goes on.
+    inner = result["result"] if isinstance(result.get("result"), dict) else {}
+    run = {name: str(inner[name]) for name in _RUN_IDS if name in inner}
+    unfinished = result.get("status") in _UNFINISHED or (run and inner.get("status") in _UNFINISHED)
+    outcome = "pending" if unfinished else "passed" if envelope.ok else "failed"
+    details = run | {name: result[name] for name in _HANDLES if result.get(name) is not None}
     return fields | {"outcome": outcome, "receiptId": result.get("receiptId"), "details": details}
 
 

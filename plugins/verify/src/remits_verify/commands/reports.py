@@ -1,3 +1,5 @@
+import json
+
 import click
 
 from remits_cli import App, Effect, NextAction, command
@@ -6,11 +8,13 @@ from remits_verify import pointers
 from remits_verify.codes import VerifyCode
 from remits_verify.commands.parameters import LANE, checked, envelope, limit
 from remits_verify.contract import Outcome
+from remits_verify.contract.manifest import Requirement
 from remits_verify.contract.verifications import (
     LIST,
     REPORT,
     Listing,
     ListRequest,
+    Packet,
     Report,
     ReportRequest,
     Standing,
@@ -81,21 +85,42 @@ def _next_steps(app: App, found: Report) -> list[NextAction]:
     lane = (
         ["--data-mode", found.data_mode] if found.data_mode != app.claim.data_mode or found.data_mode == "prod" else []
     )
-    steps = []
-    for packet in found.packets:
-        if packet.outcome is Outcome.PENDING and packet.packet_id not in found.excluded:
-            family, flag, handle = ("tool", "--call-id", "callId") if packet.tool else ("test", "--task-id", "taskId")
-            if handle in packet.details:
-                steps.append(
-                    NextAction.of(
-                        f"Collect {packet.packet_id}", family, "status", flag, packet.details[handle], *target, *lane
-                    )
-                )
+    pending = (
+        each for each in found.packets if each.outcome is Outcome.PENDING and each.packet_id not in found.excluded
+    )
+    steps = [
+        NextAction.of(f"Collect {each.packet_id}", *asking, *target, *lane)
+        for each in pending
+        if (asking := _collecting(each))
+    ]
     if found.world.get("workspace") not in (None, app.claim.workspace) and not app.options["workspace"]:
         lane += ["--workspace", found.world["workspace"]]
     acting = ["--as-account", found.world["accountId"]] if "accountId" in found.world else []
     for wanted, finding in zip(found.manifest.requirements, found.requirements, strict=True):
-        argv = proving(wanted, is_claim=wanted in found.manifest.claims)
+        argv = proving(_as_last_tried(wanted, found), is_claim=wanted in found.manifest.claims)
         if argv and finding.status not in (Standing.VERIFIED, Standing.PENDING):
             steps.append(NextAction.of(f"Prove {wanted.id}", *argv, *target, *lane, *acting))
     return steps[:3]
+
+
+def _collecting(packet: Packet) -> list[object] | None:
+    details = packet.details
+    for handle in {"actionRunId", "agentRunId"} & details.keys():
+        asked = {"controlAction": "status", handle: details[handle], "accountId": packet.world["targetAccountId"]}
+        given = json.dumps({name: value for name, value in asked.items() if value})
+        acting = (
+            ["--as-account", packet.world["accountId"]]
+            if packet.world["accountId"] != packet.world["repoAccountId"]
+            else []
+        )
+        return ["tool", "--name", packet.tool, "--input", given, *acting]
+    if "taskId" in details:
+        return ["test", "status", "--task-id", details["taskId"], "--wait"]
+    return ["tool", "status", "--call-id", details["callId"], "--wait"] if "callId" in details else None
+
+
+def _as_last_tried(wanted: Requirement, found: Report) -> Requirement:
+    """A claim without a shape is best proven again by the suite that was named for it."""
+    tried = [each.suites for each in found.packets if wanted.id in each.claims and len(each.suites) == 1]
+    shapeless = not (wanted.discriminated or wanted.packet_type)
+    return wanted.model_copy(update={"suite": tried[-1][0].name}) if shapeless and tried else wanted

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from remits_cli.text import count, some, table
 from remits_verify.contract.activity import Activity
-from remits_verify.render.text import line, moment
+from remits_verify.render.text import line, moment, proof_noun
 from remits_verify.trails import Recent, Trail, Workstream
 from remits_verify.worlds import describe
 
@@ -74,7 +74,7 @@ def _by_world(found: Recent) -> Iterator[str]:
             (
                 moment(each.at),
                 each.command,
-                each.outcome,
+                proof_noun(each.packet_type, each.outcome),
                 line(each.summary, 80),
                 " ".join(
                     filter(

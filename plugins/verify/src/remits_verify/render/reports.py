@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from remits_cli.text import count, some, table
 from remits_verify.contract import Basis, Outcome
 from remits_verify.contract.verifications import Finding, Listing, Packet, Report, Standing
-from remits_verify.render.text import closing, line, moment, verification
+from remits_verify.render.text import closing, line, moment, proof_noun, verification
 from remits_verify.worlds import describe
 
 MOST_ADDITIONAL = 10
@@ -18,14 +18,6 @@ _HEADINGS = {
     Standing.STALE: "Stale",
     Standing.WRONG_WORLD: "Missing evidence",
     Standing.MISSING: "Missing evidence",
-}
-_PROOF_NOUNS = {
-    "stage": "staged",
-    "test_run": "passed",
-    "token_inspect": "minted",
-    "tool_call": "ran",
-    "sync_dry_run": "planned",
-    "sync_mutation": "synced",
 }
 
 Point = tuple[str, list[str]]
@@ -78,7 +70,7 @@ def outline(found: Report) -> dict[str, list[Point]]:
 
 
 def packet_line(packet: Packet) -> str:
-    noun = _PROOF_NOUNS.get(packet.packet_type, "recorded") if packet.outcome is Outcome.PASSED else packet.outcome
+    noun = proof_noun(packet.packet_type, packet.outcome)
     noun = "unconfirmed" if packet.basis is Basis.UNCONFIRMED and packet.outcome is Outcome.PASSED else noun
     return f"{packet.packet_id} {packet.packet_type}, {noun}: {line(packet.summary)}"
 
@@ -151,7 +143,7 @@ def marks(found: Report, packet: Packet) -> list[str]:
         found.excluded.get(packet.packet_id) and f"excluded: {found.excluded[packet.packet_id]}",
         found.stale.get(packet.packet_id) and f"stale: {found.stale[packet.packet_id]}",
         packet.basis is Basis.WORD and f"on the word of {packet.user}",
-        packet.basis is Basis.UNCONFIRMED and "the platform has no receipt for it",
+        packet.basis is Basis.UNCONFIRMED and packet.outcome is Outcome.PASSED and "the platform has no receipt for it",
         packet.ai_mode == "MOCKED" and "AI MOCKED",
         packet.nondeterministic and "nondeterministic",
     ]

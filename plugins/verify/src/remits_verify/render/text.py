@@ -7,6 +7,20 @@ from remits_cli.text import clip, some, table
 from remits_verify.contract.manifest import Requirement
 from remits_verify.contract.verifications import State, Verification
 
+_PROOF_NOUNS = {
+    "stage": "staged",
+    "test_run": "passed",
+    "token_inspect": "minted",
+    "tool_call": "ran",
+    "sync_dry_run": "planned",
+    "sync_mutation": "synced",
+}
+
+
+def proof_noun(packet_type: str, outcome: str) -> str:
+    """Only a test passes. A success of another kind gets no wider a word than it earned."""
+    return _PROOF_NOUNS.get(packet_type, "recorded") if outcome == "passed" else outcome
+
 
 def line(text: str, most: int = 200) -> str:
     return clip(" ".join(text.split()), most)

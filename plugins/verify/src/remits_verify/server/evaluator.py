@@ -40,17 +40,19 @@ class Doubt(NamedTuple):
     reason: str
 
 
-def evaluate(contract: Contract, packets: Sequence[Packet]) -> Evaluation:
+def evaluate(contract: Contract, packets: Sequence[Packet], unreported: Sequence[Packet] = ()) -> Evaluation:
+    """`unreported` are failures that nobody attached. They outrank earlier passes, and are not listed."""
     # Of two packets of one instant, the setback counts as the later.
     newest_first = sorted(
-        packets, key=lambda each: (each.collected_at, each.outcome is not Outcome.PASSED), reverse=True
+        [*packets, *unreported], key=lambda each: (each.collected_at, each.outcome is not Outcome.PASSED), reverse=True
     )
     excluded = {
         packet.packet_id: difference
-        for packet in packets
+        for packet in newest_first
         if (difference := mismatch(contract.world, packet.world, packet.packet_type))
     }
-    ours = [packet for packet in newest_first if packet.packet_id not in excluded]
+    unlisted = {*excluded, *(packet.packet_id for packet in unreported)}
+    ours = [packet for packet in newest_first if packet.packet_id not in unlisted]
     failures = list(_unanswered(ours))
     judge = _Judge(contract, newest_first, excluded, failures)
     claims = {each.id for each in contract.manifest.claims}

@@ -22,7 +22,7 @@ from remits_verify.contract.verifications import (
     ReportRequest,
     State,
 )
-from remits_verify.server import packets, records, visits
+from remits_verify.server import packets, receipts, records, visits
 from remits_verify.server.matching import mismatch
 from remits_verify.server.reports import report_on
 from remits_verify.server.staleness import Present, footing_of
@@ -67,7 +67,7 @@ def attach(call: Call, request: Submission) -> Attached:
         raise VerifyCode.BAD_ARTIFACT(f"{request.artifact.path} changed while it was being sent.")
     receipt = packets.receipt_for(call, request)
     session = visits.session_of(call, record, request)
-    world = receipt.world if receipt else session.world if session else call.world_facts()
+    world = receipts.world_of(call, receipt) if receipt else session.world if session else call.world_facts()
     if difference := mismatch(records.expected_world(record), world, request.packet_type):
         if request.automatic:
             raise _wrong_world(record, difference, None)

@@ -18,6 +18,8 @@ from remits_verify.server.records import may_read
 from remits_verify.server.staleness import Footing, Present
 from remits_verify.server.tables import PacketRecord
 
+MOST_UNREPORTED = 100
+
 _LAYERS = {Layer.LANE: SourceLayer.STAGED, Layer.VARIANT: SourceLayer.VARIANT, Layer.TRUNK: SourceLayer.TRUNK}
 
 
@@ -40,40 +42,77 @@ def name_of(row: PacketRecord) -> str:
 
 
 def load(db: Transaction, verification: Verification, present: Present) -> list[Packet]:
-    """A launch and the status commands after it share a receipt, and are one packet."""
+    """A launch and the status commands after it tell of one piece of work, and are one packet."""
     query = (
         select(PacketRecord, Receipt).outerjoin(Receipt).where(PacketRecord.verification_id == verification.envelope_id)
     )
-    groups: dict[object, tuple[Receipt | None, list[PacketRecord]]] = {}
-    for row, receipt in db.execute(query.order_by(PacketRecord.number)):
-        groups.setdefault(row.receipt_id or row.number, (receipt, []))[1].append(row)
-    return [_packet(db, rows, receipt, verification, present) for receipt, rows in groups.values()]
+    groups: dict[object, tuple[Receipt | None, Receipt | None, list[PacketRecord]]] = {}
+    for row, receipt in db.execute(query.order_by(PacketRecord.number)).all():
+        work = receipts.work_of(db, receipt) if receipt else None
+        groups.setdefault(work.id if work else row.number, (receipt, work, []))[2].append(row)
+    packets = []
+    for sent, work, (first, *later) in groups.values():
+        said = _merged([Evidence.model_validate(row.said) for row in (first, *later)])
+        if sent and work:
+            said = said.model_copy(update={"receipt_id": work.id, "tool": sent.provenance.get("tool")})
+        facts = {
+            "packet_id": name_of(first),
+            # A call that went on in the background may only since have said which run it was about.
+            "world": work.world if work and work is not sent else first.world,
+            "collected_at": (work or first).created_at,
+            "user": db.get_one(User, first.user_id).email,
+        }
+        packets.append(_packet(said, work, Footing.model_validate(first.footing), facts, verification, present))
+    return packets
+
+
+def unreported_failures(
+    db: Transaction, verification: Verification, packets: Sequence[Packet], present: Present
+) -> list[Packet]:
+    """Runs in the same lane that failed on the source that still stands, and that nobody attached."""
+    runs = [each for each in packets if each.suites and each.basis is Basis.RECEIPT and each.outcome is Outcome.PASSED]
+    if not runs:
+        return []
+    world = verification.world
+    failed = select(Receipt).filter_by(
+        kind="test_run", account_id=world["repoAccountId"], workspace=world["workspace"], outcome="failed"
+    )
+    failed = failed.where(
+        Receipt.created_at > min(each.collected_at for each in runs),
+        Receipt.data_mode == world["dataMode"],
+        Receipt.world["laneId"].as_string().in_({each.world["laneId"] for each in runs}),
+        Receipt.id.not_in([each.receipt_id for each in packets if each.receipt_id]),
+    )
+    found = []
+    for run in db.scalars(failed.order_by(Receipt.created_at.desc()).limit(MOST_UNREPORTED)).all():
+        said = Evidence(packet_type="test_run", summary="failed", receipt_id=run.id)
+        name = f"{run.provenance['taskId']} (not attached)"
+        facts = {"packet_id": name, "world": run.world, "collected_at": run.created_at, "user": ""}
+        found.append(_packet(said, run, Footing(), facts, verification, present))
+    return [each for each in found if each.cases and not each.changed]
 
 
 def _packet(
-    db: Transaction, rows: Sequence[PacketRecord], receipt: Receipt | None, verification: Verification, present: Present
+    said: Evidence,
+    work: Receipt | None,
+    footing: Footing,
+    facts: dict[str, Any],
+    verification: Verification,
+    present: Present,
 ) -> Packet:
-    first, said = rows[0], _merged([Evidence.model_validate(row.said) for row in rows])
-    footing = Footing.model_validate(first.footing)
-    facts: dict[str, Any] = {}
-    if receipt:
-        facts |= receipts.facts_of(receipt, said)
-        if "components" in receipt.provenance:
-            footing = Footing(
-                provenance=Provenance.model_validate(receipt.provenance), pin=receipt.provenance.get("pin")
-            )
+    if work:
+        facts = facts | receipts.facts_of(work, said)
+        if "components" in work.provenance:
+            footing = Footing(provenance=Provenance.model_validate(work.provenance), pin=work.provenance.get("pin"))
     elif said.packet_type == "test_run":
-        facts |= {"suites": [Suite(name=said.subject)] if said.subject else [], "complete": False}
-    counts = said.outcome is not Outcome.REFUSED and first.world["repoAccountId"] == verification.world["repoAccountId"]
+        facts = facts | {"suites": [Suite(name=said.subject)] if said.subject else [], "complete": False}
+    world = facts["world"]
+    counts = said.outcome is not Outcome.REFUSED and world["repoAccountId"] == verification.world["repoAccountId"]
     return Packet(
         **dict(said) | facts,
-        packet_id=name_of(first),
-        basis=basis_of(said, receipt),
-        world=first.world,
-        collected_at=receipt.created_at if receipt else first.created_at,
-        user=db.get_one(User, first.user_id).email,
+        basis=basis_of(said, work),
         source_layer=_source_layer(said.packet_type, footing),
-        changed=present.changes(footing, first.world, verification.world.get("componentBranch")) if counts else [],
+        changed=present.changes(footing, world, verification.world.get("componentBranch")) if counts else [],
     )
 
 

@@ -10,6 +10,7 @@ from remits_platform.server.calls import Call
 from remits_platform.server.tables import Receipt
 from remits_verify.codes import VerifyCode
 from remits_verify.contract import BROWSER_TYPES, Evidence
+from remits_verify.server.receipts import world_of
 from remits_verify.server.records import may_read
 from remits_verify.server.staleness import Footing
 from remits_verify.server.tables import PacketRecord, VerificationRecord
@@ -41,7 +42,7 @@ def session_of(call: Call, record: VerificationRecord, said: Evidence) -> Sessio
     footing = Footing(
         provenance=_together(visits) if visits else None, pin=(visits or [token])[0].provenance.get("pin")
     )
-    return Session(token.world, footing, {DIGEST: digest, "visits": len(visits)})
+    return Session(world_of(call, token), footing, {DIGEST: digest, "visits": len(visits)})
 
 
 def _last_token(call: Call, record: VerificationRecord) -> str | None:
