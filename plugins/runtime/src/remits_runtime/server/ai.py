@@ -96,6 +96,8 @@ class Session:
             completion = Completion.model_validate(response)
         except ValidationError:
             raise RuntimeCode.AI_FAILED(f"that is no chat completion: {clip(json.dumps(response), 300)}") from None
+        for call in completion.choices[0].message.tool_calls or ():
+            run.redactor.notice_text(call.function.arguments or "")
         self._record(request, response, (mocks is None and completion.usage) or Usage(), mocked=mocks is not None)
         self.messages = [*self.messages, {"role": "assistant", **response["choices"][0]["message"]}]
         return completion.choices[0].message

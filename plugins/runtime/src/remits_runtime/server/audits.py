@@ -37,6 +37,8 @@ def audit(
 
 def _safe(run: Run, message: dict[str, Any]) -> dict[str, Any]:
     """A part that would make the document too large or too deep is kept as the start of its text."""
+    if isinstance(message.get("body"), str):
+        run.redactor.notice_text(message["body"])
     safe = run.redactor.data(message)
     for name, part in safe.items():
         text = part if isinstance(part, str) else json.dumps(part, indent=1)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, BeforeValidator, Field
 from sqlalchemy import select, update
 
-from remits_cli import Effect
+from remits_cli import DataMode, Effect
 from remits_cli.fields import Id, Label
 from remits_components.contract.variants import BranchRequest
 from remits_components.layout import Family
@@ -152,7 +152,7 @@ def _users(use: ToolUse, asked: Administration) -> object:
                 f"Account {use.account_id} has the user {email} already.", fix="Use user_update."
             )
         # Nobody hands out a lane that they could not write themselves.
-        authorize(db, call.principal, Effect.WRITE, use.account_id, call.world.data_mode.TEST)
+        authorize(db, call.principal, Effect.WRITE, use.account_id, DataMode.TEST)
         db.add(user)
         db.flush()
         member = member or Membership(account_id=use.account_id, user_id=user.id, test=Access.WRITE, prod=Access.NONE)
