@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 from remits_platform.server.tables import Account, Edge, Receipt
+from remits_tools.server.plugin import remits_tools
 from support.backstage import database, eventually, follow, guest, mint, request
 from support.sources import ACTION, returning
 from support.tools import call, post, url_of, use
@@ -173,8 +174,9 @@ def test_no_tool_reaches_another_account_or_lane(sample):
         "mcp_run_test": {"testId": "Invoice Tests"},
         "Open Balance": {"customer": "Marker"},
     }
-    listed = {tool["name"] for tool in sample.ok("tools")["tools"] if "ticket" not in tool["name"]}
-    assert listed == {*reads, *others}
+    listed = {tool["name"] for tool in sample.ok("tools")["tools"]}
+    # Other plugins test their own tools.
+    assert listed >= {*reads, *others} >= {tool.name for tool in remits_tools()}
     other = sample.ok("accounts", "create", "--name", "Other")["accountId"]
     outsider = guest(sample, mint(sample, other), "outsider")
     tester = guest(sample, mint(sample, sample.account_id, prod="none"), "tester")

@@ -65,11 +65,13 @@ class Database:
         self._one_writer: AbstractContextManager[object] = nullcontext()
         if url.startswith("sqlite"):
             self.engine, self._reader = _sqlite(url, "BEGIN IMMEDIATE"), _sqlite(url, "BEGIN")
+            self._hasty = _sqlite(url, "BEGIN IMMEDIATE", "NORMAL")
             # SQLite's own wait for the write lock sleeps and polls. A mutex hands over at once.
             self._one_writer = threading.Lock()
         else:
             self.engine = create_engine(url, pool_size=10, max_overflow=40, pool_pre_ping=True, hide_parameters=True)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+            self._hasty = self.engine
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -78,9 +80,13 @@ class Database:
             yield db
 
     @contextmanager
-    def write(self) -> Iterator[Transaction]:
-        """Commits at the end, unless an exception ends it. Never span git, HTTP or component code with it."""
-        with self._one_writer, Transaction(self.engine) as db, db.begin():
+    def write(self, *, flush: bool = True) -> Iterator[Transaction]:
+        """Commits at the end, unless an exception ends it. Never span git, HTTP or component code with it.
+
+        Without `flush`, SQLite leaves it to the next commit to reach the disk. That suits only what is worthless unless
+        a later commit happens, such as the private documents of a suite run before its verdict.
+        """
+        with self._one_writer, Transaction(self.engine if flush else self._hasty) as db, db.begin():
             yield db
         for callback in db.after_commit:
             callback()
@@ -88,16 +94,17 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
         self._reader.dispose()
+        self._hasty.dispose()
 
 
-def _sqlite(url: str, begin: str) -> Engine:
+def _sqlite(url: str, begin: str, synchronous: str = "FULL") -> Engine:
     engine = create_engine(url, connect_args={"timeout": 30}, max_overflow=-1, hide_parameters=True)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
         # Left to itself, the driver begins a transaction at the first write, after the reads that it rests on.
         connection.isolation_level = None
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        for pragma in ("journal_mode=WAL", f"synchronous={synchronous}", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")
 
     event.listen(engine, "begin", lambda connection: connection.connection.execute(begin))

@@ -88,7 +88,7 @@ def update(run: Run, call: Replacement) -> object:
 
 def delete(run: Run, call: ById) -> bool:
     shelf = _writable(run, call.collection)
-    with run.database.write() as db:
+    with run.database.write(flush=not run.document_scope) as db:
         if document := _locked(db, shelf, call.id):
             db.delete(document)
     if document:
@@ -123,7 +123,7 @@ def change(run: Run, collection: str, id: str | None, edit: Callable[[Data | Non
     """Store what `edit` makes of a document's data, or of None where there is none, and then fire the Rules."""
     shelf, schema = _writable(run, collection), run.find(Family.SCHEMA, collection)
     schema_text = run.texts(schema)["schema"] if schema else None
-    with run.database.write() as db:
+    with run.database.write(flush=not run.document_scope) as db:
         old = _locked(db, shelf, id) if id else None
         before = _given(run, old) if old else None
         values = columns(run, collection, id, edit(old.data if old else None), old)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, AliasChoices, ConfigDict, Field, JsonValue, model_validator
@@ -117,6 +118,7 @@ class Sort(Model):
     direction: Direction = Direction.ASC
 
 
+@lru_cache(maxsize=4096)
 def slot(account_id: int, data_mode: str, collection: str, path: Path, *, is_element: bool, is_secret: bool) -> bytes:
     place = json.dumps([account_id, data_mode, collection, path, is_element, is_secret])
     return hashlib.blake2b(place.encode(), digest_size=16).digest()

@@ -15,6 +15,8 @@ from remits_runtime.server.tables import Document, DocumentField
 SYSTEM_FIELDS = ("id", "account_id", "object_id", "_lastModifiedAt", "_lastModifiedOn", "_lastModifiedBy")
 MOST_INDEXED_TEXT = 100_000
 
+_ADD, _ADD_FIELDS = insert(Document).returning(Document.number), insert(DocumentField)
+
 
 def shown(document: Document, *, masked: bool = False) -> dict[str, Any]:
     moment = document.modified_at.isoformat(timespec="milliseconds")
@@ -25,14 +27,14 @@ def shown(document: Document, *, masked: bool = False) -> dict[str, Any]:
 def shelve(db: Transaction, values: dict[str, Any], replacing: int | None = None) -> dict[str, Any]:
     """`values` are a `Document`'s columns, and `replacing` the number of the row that it has so far."""
     document, connection = Document(**values), db.connection()
-    whole, public = shown(document), shown(document, masked=True)
+    whole = shown(document)
     values = values | {"words": " ".join(words(document.masked or document.data))[:MOST_INDEXED_TEXT]}
     if number := replacing:
         connection.execute(update(Document).where(Document.number == number), values)
         connection.execute(delete(DocumentField).where(DocumentField.document == number))
     else:
-        number = connection.scalar(insert(Document).returning(Document.number), values)
-    harmless = set(entries(public)) if document.masked else None
+        number = connection.scalar(_ADD, values)
+    harmless = set(entries(shown(document, masked=True))) if document.masked else None
     place = document.account_id, document.data_mode, document.collection
     rows = [
         {
@@ -45,7 +47,7 @@ def shelve(db: Transaction, values: dict[str, Any], replacing: int | None = None
         }
         for each in entries(whole)
     ]
-    connection.execute(insert(DocumentField), rows)
+    connection.execute(_ADD_FIELDS, rows)
     return whole
 
 

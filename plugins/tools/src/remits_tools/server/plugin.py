@@ -11,6 +11,7 @@ from remits_tools.server.tools import (
     documents,
     editing,
     logs,
+    patching,
     records,
     running,
     sessions,
@@ -31,5 +32,5 @@ def remits_tasks() -> Iterator[TaskFamily]:
 
 @hookimpl
 def remits_tools() -> Iterator[Tool[ToolUse]]:
-    for module in (accounts, cache, documents, editing, logs, records, running, sessions, sources, warehouse):
+    for module in (accounts, cache, documents, editing, logs, patching, records, running, sessions, sources, warehouse):
         yield from module.TOOLS

@@ -1,21 +1,19 @@
-"""Searching and patching documents."""
+"""Searching documents."""
 
-import copy
+import json
+import re
 from datetime import date, timedelta
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-from pydantic import AliasChoices, Field, model_validator
+from pydantic import AliasChoices, Field
 from sqlalchemy import ColumnElement, Select, column, func, literal_column, select, table
 
 from remits_cli import Effect
 from remits_cli.fields import Label
 from remits_components.layout import name_key
-from remits_platform.codes import PlatformCode
 from remits_platform.server.offers import Reach, Tool, ToolInput
 from remits_runtime.codes import RuntimeCode
-from remits_runtime.server import documents
 from remits_runtime.server.documents import AUDITS, Collection
-from remits_runtime.server.failures import ComponentFailed
 from remits_runtime.server.filters import (
     MOST_FILTERS,
     Direction,
@@ -33,7 +31,6 @@ from remits_runtime.server.toolbox import ToolUse
 from remits_tools.codes import ToolCode
 
 AUTO_FIELDS = 20
-PATCH_SECONDS = 60
 Limit = Annotated[int, Field(ge=1, le=200)]
 Offset = Annotated[int, Field(ge=0, le=1_000_000)]
 Fields = Annotated[list[FieldName], Field(max_length=100)]
@@ -103,41 +100,6 @@ class Search(ToolInput):
         return asked or [Sort(field=field) for field in sorted(set(ranged))[:5]]
 
 
-class Patch(ToolInput):
-    collection: Collection
-    document_id: Label
-    updates: dict[FieldName, Any] = Field({}, validation_alias=AliasChoices("updates", "patch", "data", "fields"))
-    """By path: `a.b` sets only that leaf, and `a` replaces all of `a`."""
-    delete_fields: Fields = []
-    dry_run: bool = False
-
-    @model_validator(mode="after")
-    def _has_paths_apart(self) -> Self:
-        paths = sorted(map(path_of, [*self.updates, *self.delete_fields]))
-        if not paths:
-            raise ValueError("give updates or deleteFields")
-        for path, following in zip(paths, [*paths[1:], ()], strict=True):
-            if path[0] in SYSTEM_FIELDS or following[: len(path)] == path:
-                raise ValueError(f"{'.'.join(path)} is the platform's own field, or overlaps another path")
-        return self
-
-    def applied(self, data: dict[str, Any] | None) -> dict[str, Any]:
-        if data is None:
-            raise ToolCode.NOTHING_FOUND(
-                f"{self.collection} has no shared document {self.document_id!r} in this account and lane."
-            )
-        patched = copy.deepcopy(data)
-        for field in [*self.updates, *self.delete_fields]:
-            *parents, leaf = path_of(field)
-            holder = patched
-            for name in parents:
-                if not isinstance(holder.get(name), dict) and field in self.updates:
-                    holder[name] = {}
-                holder = holder[name] if isinstance(holder.get(name), dict) else {}
-            holder.update({leaf: self.updates[field]}) if field in self.updates else holder.pop(leaf, None)
-        return patched
-
-
 class Lookup(ToolInput):
     query: Annotated[str, Field(max_length=1000)] = Field(
         "", validation_alias=AliasChoices("query", "search", "searchTerm")
@@ -179,6 +141,11 @@ def search(use: ToolUse, asked: Search) -> object:
         raise ToolCode.NOTHING_FOUND(
             f"{asked.collection} has no document {asked.document_id!r} in this scope and lane."
         )
+    quoted = [each.field for each in asked.filters if re.fullmatch(r'"(-?[0-9.]+|true|false)"', json.dumps(each.value))]
+    if quoted and not total:
+        use.call.warnings.append(
+            f"The value for {quoted[0]} is in quotes, so it matches text and no number or boolean."
+        )
     if asked.document_id:
         use.found_in({each.account_id for each in page})
     found = [_selected(visible(use, each), asked) for each in page]
@@ -189,25 +156,6 @@ def search(use: ToolUse, asked: Search) -> object:
         "truncated": offset + len(page) < total,
     }
     return answer | ({"aggregation": _aggregated(use, shelf, filters, asked)} if asked.aggregation else {})
-
-
-def patch(use: ToolUse, asked: Patch) -> object:
-    """Change fields of one document. Its Schema checks the change, and Rules fire."""
-    with use.run() as run:
-        if asked.dry_run:
-            old = documents.get(run, documents.ById(collection=asked.collection, id=asked.document_id))
-            return {"dryRun": True, "document": run.redactor.data(asked.applied(old))}
-        try:
-            after = run.attempt(
-                None, PATCH_SECONDS, lambda: documents.change(run, asked.collection, asked.document_id, asked.applied)
-            )
-        except ComponentFailed as failed:
-            cause = run.redactor.line(str(failed.failure))
-            if failed.failure.type == ToolCode.NOTHING_FOUND.name:
-                raise ToolCode.NOTHING_FOUND(failed.failure.message) from None
-            stored = " The patch was stored, and then a Rule failed." if failed.failure.trace else ""
-            raise PlatformCode.TOOL_ERROR(cause + stored) from None
-        return {"document": run.redactor.data(after), "changed": [*asked.updates, *asked.delete_fields]}
 
 
 def index_search(use: ToolUse, asked: Lookup) -> object:
@@ -296,6 +244,5 @@ def _aggregated(use: ToolUse, shelf: Shelf, filters: list[Filter], asked: Search
 
 TOOLS = (
     Tool("mcp_firestore_search", Search, Effect.READ, search, Reach.SCOPE),
-    Tool("mcp_firestore_patch", Patch, Effect.WRITE, patch, runs_components=True),
     Tool("mcp_index_search", Lookup, Effect.READ, index_search, Reach.SCOPE),
 )
