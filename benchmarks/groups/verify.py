@@ -8,7 +8,7 @@ from benchmarks.harness import Work, against, command, medians
 from remits_kit.driver import Cli
 
 HISTORY = 30
-COMMANDS = ("components status", "components stage --workset", "test run")
+COMMANDS = ("components status", "components stage --workset", "test run --test InvoiceTests")
 
 
 def measure(user: Cli) -> Iterator[str]:
@@ -24,7 +24,12 @@ def _collecting(repo: Cli) -> Iterator[str]:
         for how, make in {"cold": command, "by `invoke`": _invoked}.items():
             users = {"without the hooks": bare, "with the trail": idle, "with a verification": repo}
             work = {f"`{line}` {name}, {how}": make(each, *line.split()) for name, each in users.items()}
-            yield from against(medians(work, rounds=9 if how == "cold" else 31), next(iter(work)))
+            # What a process keeps between calls is per home, and would favour whoever follows their like.
+            settle = {name: _invoked(each, "whoami") for name, each in zip(work, users.values(), strict=True)}
+            yield from against(medians(work, rounds=9 if how == "cold" else 21, before=settle), next(iter(work)))
+            # Otherwise the three would be timing the same thing.
+            attached = ["Evidence attached" in each(*line.split()).stderr for each in users.values()]
+            assert attached == [False, False, True], attached
 
 
 def _without_collecting(repo: Cli) -> Cli:
