@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from remits_corpus.contract.measurements import Measurement
 from remits_corpus.server.intervals import critical_t, paired_change
 from remits_corpus.server.pairing import pair
+from support.partner import partner
 from support.sources import ACTION, SUITE
 
 DOUBLING = """
@@ -131,3 +132,53 @@ def test_swapping_the_runs_mirrors_every_direction(one, other):
 def test_changed_expectations_count_neither_way(one, other):
     paired = pair(measured(one), measured(other, "new"), {"m": "higher"})
     assert ({case.direction for case in paired.cases} <= {"incomparable"}, paired.metrics) == (True, [])
+
+
+def test_the_sample_measures_its_corpus_in_both_lanes(platform, language):
+    platform.ok("init", "acme", "--language", {"py": "python"}.get(language, language))
+    repo = platform.at("acme")
+    for lane in ("prod", "test"):
+        base = repo.ok("test", "run", "--test", "Expense Accuracy", "--data-mode", lane)
+    action = repo.file("actions/*_CategorizeExpense.*")
+    action.write_text(action.read_text().replace("lunch", "brunch"))
+    head = repo("test", "run", "--test", "Expense Accuracy").result
+    compared = repo.ok("corpus", "compare", "--corpus", "expenses", *between(base, head))
+    assert (base["passed"], [case["caseKey"] for case in compared["cases"]]) == (8, ["lunch"])
+
+
+ASKING = """
+from remits import case, setup
+
+@setup
+def _(ctx):
+    {}
+    ctx.rest_mock("https://rates.example/eur", {{}}, status_code=503)
+
+@case("asks", corpus="sums")
+def _(ctx, example):
+    ctx.ai("Double it")
+    ctx.rest("https://rates.example/eur")
+    assert 0
+"""
+
+
+def test_ai_mode_cost_and_http_signals_reach_verdicts_and_comparisons(cli):
+    answer = {"choices": [{"message": {"role": "assistant", "content": "2"}}], "usage": {"cost": 0.25}}
+    with partner(lambda _: answer) as (url, _):
+        cli.write(str(cli.state / "platform/settings.json"), json.dumps({"aiUrl": url, "aiModel": "m"}))
+        cli.ok("init", "acme", "--empty")
+        corpus = with_sums(repo := cli.at("acme"), {1: 2, 2: 4})
+        runs = []
+        for mocking in ("ctx.ai_mock('2')", "pass"):
+            repo.write(SUITE, ASKING.format(mocking))
+            runs.append(repo("test", "run"))
+    mocked, live = runs
+    assert ("AI MOCKED" in mocked.stdout, "AI live, $0.5000" in live.stdout) == (True, True)
+    assert "http: GET https://rates.example/eur -> 503 (mocked)" in live.stdout
+    for history in (corpus("runs").result, repo.ok("test", "runs")):
+        assert [(run["aiMode"], run["costUsd"]) for run in history["runs"]] == [("live", 0.5), ("MOCKED", 0)]
+    pair = between(mocked.result, live.result)
+    for ran in (corpus("compare", *pair), repo("test", "compare", *pair)):
+        assert (ran.result["verdict"], ran.result["costDeltaUsd"]) == ("not_comparable", 0.5)
+        assert "different AI modes" in ran.stderr
+    assert "mixed AI modes" in corpus("consistency", "--case", "n1").stderr

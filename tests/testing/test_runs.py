@@ -16,8 +16,8 @@ def ran_cases(ran):
 def test_every_suite_runs_by_default_and_one_by_name_or_id(sample):
     sample.write(SUITE, suite(one="pass"))
     everything = sample.ok("test", "run")
-    assert (everything["passed"], everything["status"]) == (9, "passed")
-    number = everything["suites"][0]["componentId"] or everything["suites"][1]["componentId"]
+    assert (everything["passed"], everything["status"]) == (17, "passed")
+    [number] = (each["componentId"] for each in everything["suites"] if each["name"] == "Invoice Tests")
     assert [sample.ok("test", "run", "--test", which)["total"] for which in (number, "invoice-tests", "CHECKS")] == [
         5,
         5,

@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,8 @@ class Setup:
             for twin in GROOVY.rglob("*.groovy") if language == "groovy" else ():
                 shutil.copy(twin, place := self._folder / twin.relative_to(GROOVY))
                 place.with_suffix(".py").unlink()
+            if not self._import_corpora(account, "test", "prod"):
+                next(self._folder.glob("components/tests/new_ExpenseAccuracy.*")).unlink()
         self._git.run("init", "--quiet", f"--initial-branch={TRUNK}")
         self._git.run("remote", "add", "origin", str(origin))
         self._land(account, TRUNK, "Start the account")
@@ -68,6 +71,7 @@ class Setup:
                 account,
                 *(["--repository", origin] if origin else []),
             )
+            self._import_corpora(account, "test")
         elif known[account]["name"] != name:
             raise StarterCode.ACCOUNT_IN_USE(
                 f"On this platform account {account} is {known[account]['name']!r}, and this repository says {name!r}.",
@@ -82,6 +86,17 @@ class Setup:
         except RemitsError as error:
             self._app.warn(f"Nothing was synced, so runs stage what is in this checkout. {error.message}")
         return {"account_id": account, "origin": origin and self._app.redactor.text(origin), "adopted": True}
+
+    def _import_corpora(self, account: int, *lanes: str) -> bool:
+        """Tests need the manifests in `corpus/`. Returns whether all are there, which takes the corpus plugin."""
+        try:
+            for manifest, lane in product(sorted(self._folder.glob("corpus/*.json")), lanes):
+                flags = ("--account-id", account, "--data-mode", lane, "--confirm-prod")
+                self._run("corpus", "import", "--manifest", manifest, *flags)
+        except RemitsError as error:
+            self._app.warn(f"A corpus was not imported, so no Test can measure it. {error.message}")
+            return False
+        return True
 
     def _add_clients(self, name: str, account: int) -> dict[str, Any]:
         subscriber, sibling = (

@@ -87,7 +87,7 @@ def _emptied_on_failure(folder: Path) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        for name in (".git", ".remits-cli", "components"):
+        for name in (".git", ".remits-cli", "components", "corpus"):
             shutil.rmtree(folder / name, ignore_errors=True)
         for name in ("README.md", ACCOUNT_INFO):
             (folder / name).unlink(missing_ok=True)
