@@ -9,6 +9,8 @@ from support.partner import partner
 from support.sources import ACTION, outcomes, returning
 from support.tools import call, use
 
+CONTEXT = f"<policy>{'Be brief. ' * 5}</policy>"
+
 
 def errors(repo, **cases):
     return {name: case["error"] and case["error"].partition(":")[0] for name, case in outcomes(repo, **cases).items()}
@@ -139,7 +141,9 @@ def test_an_agent_speaks_to_a_provider_and_its_turns_are_kept(cli):
         )
         cli.ok("init", "acme")
         repo = cli.at("acme")
-        started = use(repo, "mcp_run_agent", agentId="Billing Assistant", message="Ada?", executionMode="async")
+        started = use(
+            repo, "mcp_run_agent", agentId="Billing Assistant", message=f"Ada? {CONTEXT}", executionMode="async"
+        )
         poll = {"controlAction": "status", "agentRunId": started["agentRunId"]}
         answer = eventually(lambda: use(repo, "mcp_run_agent", **poll).get("result"))
     assert answer == {
@@ -157,6 +161,8 @@ def test_an_agent_speaks_to_a_provider_and_its_turns_are_kept(cli):
     export = use(
         repo, "mcp_ai_session_search", action="detail", groupingKey=grouping["groupingKey"], sections="system,response"
     )["export"]
+    whole = use(repo, "mcp_ai_session_search", action="detail", sessionId=started["sessionId"], consolidateContext=True)
+    assert (whole["export"].count(CONTEXT), whole["export"].count("[context 1]")) == (1, 2)
     assert ["polite sentences" in export, "calls Open_Balance" in export, "user: Ada?" in export] == [True, True, False]
 
 

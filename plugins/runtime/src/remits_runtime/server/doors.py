@@ -97,7 +97,9 @@ class Visit:
             else:
                 call.world = call.world.completed({"laneId": None})
                 resolver = pin_world(call, LaneContents(call.db, call.account_id, ""))
-                component = resolver.require(call.db, definition.family, str(definition.id))
+                if not (current := resolver.find(call.db, definition.family, str(definition.id))):
+                    raise RuntimeCode.PASS_REFUSED("What this address opened has been removed.")
+                component = current
             provenance = {"tokenKey": self._pass.key, "pin": resolver.pin.model_dump()}
             task = enqueue(call, READER if definition.family is Family.READER else PAGE, Model(), provenance, here=True)
         carry_out(platform, task, lambda job: self._work(job, resolver, component))

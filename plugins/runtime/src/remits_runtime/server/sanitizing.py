@@ -13,6 +13,7 @@ REMOVED_KEYS = ("requestBody", "params", "token")
 LONGEST_TEXT = 2000
 MOST_ITEMS = 100
 DEEPEST = 12
+_FEW, _START = 30, 6
 
 # A name and its value in text that did not parse: broken JSON, XML, a form, a header.
 _PAIR = re.compile(
@@ -31,6 +32,26 @@ class Sanitizer(Redactor):
     def __init__(self, sensitive: Collection[str] = (), *, learning: bool = True) -> None:
         super().__init__()
         self._sensitive, self._learning = sensitive, learning
+        self._lengths: dict[str, set[int]] = {}
+        """Those of the secrets that begin with these letters."""
+
+    def learn(self, secret: str) -> None:
+        super().learn(secret)
+        if secret in self._secrets:
+            self._lengths.setdefault(secret[:_START], set()).add(len(secret))
+
+    def text(self, text: str) -> str:
+        """A file can bring thousands of secrets. Past a few, one pass over the text is quicker than one for each."""
+        if len(self._secrets) <= _FEW:
+            return super().text(text)
+        pieces, done = [], 0
+        for at in range(len(text) - _START + 1):
+            if at >= done and (lengths := self._lengths.get(text[at : at + _START])):
+                found = max((each for each in lengths if text[at : at + each] in self._secrets), default=0)
+                if found:
+                    pieces += [text[done:at], MASK]
+                    done = at + found
+        return Redactor().text("".join(pieces) + text[done:])
 
     def is_secret(self, name: str) -> bool:
         looks_secret, key = _readings(name)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal
 
@@ -139,11 +140,8 @@ def _said(message: dict[str, Any]) -> str:
 
 def _consolidated(text: str) -> str:
     """A tagged block that comes more than once is given once, at the top."""
-    blocks = [found[0] for found in _BLOCK.finditer(text)]
-    repeated = {
-        block: number
-        for number, block in enumerate((each for each in dict.fromkeys(blocks) if blocks.count(each) > 1), 1)
-    }
+    blocks = Counter(found[0] for found in _BLOCK.finditer(text))
+    repeated = {block: number for number, block in enumerate((each for each in blocks if blocks[each] > 1), 1)}
     rest = _BLOCK.sub(lambda found: f"[context {repeated[found[0]]}]" if found[0] in repeated else found[0], text)
     return "".join(f"# Context {number}\n{block}\n\n" for block, number in repeated.items()) + rest
 
