@@ -48,6 +48,8 @@ def test_both_ways_of_running_in_the_background(account):
     eventually(
         lambda: use(account, "mcp_run_action", controlAction="status", actionRunId="mine")["status"] == "completed"
     )
+    elsewhere = call(account, "mcp_run_action", "--workspace", "other", controlAction="status", actionRunId="mine")
+    assert elsewhere.envelope.world["laneId"] == started.envelope.world["laneId"]
     assert use(account, "mcp_firestore_search", "--async", "--wait", collection="n")["total"] == 2
 
 

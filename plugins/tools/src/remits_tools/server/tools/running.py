@@ -106,7 +106,13 @@ def _control(
 def _report(use: ToolUse, family: Family, run_id: str, task: Any, ending: handles.Ending | None) -> object:
     """The call's receipt tells of the run, and so of the world and the source that it had."""
     receipt = use.call.db.get_one(Receipt, task.receipt_id)
-    use.provenance |= receipt.provenance | {"pending": ending is None, "runReceiptId": receipt.id}
+    if use.job is None:
+        use.call.world = use.call.world.completed(receipt.world)
+    # A task's receipt has its world already, and cannot vouch for a run in another.
+    use.provenance |= receipt.provenance | {
+        "pending": ending is None or receipt.world != use.call.world_facts(),
+        "runReceiptId": receipt.id,
+    }
     session = {"sessionId": task.payload["input"]["sessionId"]} if family is Family.AGENT else {}
     facts = {f"{family}RunId": run_id, **session, "threadGroupingId": receipt.trace_id}
     if ending and ending.error:
