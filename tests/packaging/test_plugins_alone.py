@@ -20,7 +20,7 @@ TOOLS = Path(sys.executable).parent
 ONE_COMMAND = {
     "agents": "agent list",
     "components": "components lanes",
-    "corpus": "corpus runs --corpus invoices",
+    "corpus": "corpus runs --corpus expenses",
     "kit": "doctor bundle",
     "mcp": "mcp serve",
     "platform": "accounts list",

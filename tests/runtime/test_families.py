@@ -146,6 +146,11 @@ def test_an_agent_speaks_to_a_provider_and_its_turns_are_kept(cli):
         )
         poll = {"controlAction": "status", "agentRunId": started["agentRunId"]}
         answer = eventually(lambda: use(repo, "mcp_run_agent", **poll).get("result"))
+        repo.ok("capabilities", "set", "model-provider", "none")
+        asking = json.dumps({"agentId": "Billing Assistant", "message": "And now?"})
+        refused = repo("tool", "--name", "mcp_run_agent", "--input", asking)
+        assert "only aiMock can answer" in refused.stdout + refused.stderr
+        assert len(seen) == 2
     assert answer == {
         "text": '{"balance": 0}',
         "sessionId": started["sessionId"],

@@ -12,6 +12,7 @@ import httpx
 
 from remits_cli import __version__
 from remits_cli.app import App
+from remits_cli.capabilities import for_the_platform
 from remits_cli.codes import Code
 from remits_cli.contract import META_PATH
 from remits_cli.errors import Exit, NextAction, RemitsError
@@ -98,7 +99,7 @@ class PlatformClient:
 
     def claim(self) -> dict[str, Any]:
         """The world as query parameters, for the platform to check and complete."""
-        fields = self._app.claim.to_json()
+        fields = self._app.claim.to_json() | {"adapters": for_the_platform(self._app)}
         return {
             key: value for key, value in fields.items() if value is not None and key not in _CLAIMED_BY_CLIENT_ALONE
         }

@@ -56,10 +56,17 @@ class World:
     lane_id: str | None = None
     workstream_id: str | None = None
     actor: str | None = None
+    adapters: str | None = None
+    """Choices for the capabilities that the platform serves, as `model-provider=none`, with commas between them."""
     sources: Mapping[str, Source] = field(default_factory=dict, compare=False)
 
     def to_json(self) -> dict[str, Any]:
-        return {key: getattr(self, name) for key, name in _FIELDS.items()} | {"accountId": self.execution_account_id}
+        facts = {key: getattr(self, name) for key, name in _FIELDS.items() if name != "adapters" or self.adapters}
+        return facts | {"accountId": self.execution_account_id}
+
+    def adapter_of(self, capability: str) -> str | None:
+        choices = (each.partition("=") for each in (self.adapters or "").split(","))
+        return next((adapter for name, _, adapter in choices if name == capability), None)
 
     def completed(self, facts: Mapping[str, Any]) -> Self:
         """This world with what a platform said about it, in the shape of `to_json`."""
@@ -79,6 +86,7 @@ class World:
             "components of": self.component_branch if self.component_branch != self.git_branch else None,
             "workspace": self.workspace,
             "lane": self.lane_id,
+            "with": self.adapters,
             "host": self.base_url or self.host,
         }
         return ", ".join(f"{label} {value}" for label, value in labelled.items() if value)

@@ -79,11 +79,14 @@ class HealthCheck:
 
 @dataclass(frozen=True)
 class Adapter:
-    """One way to provide a capability. What `target` must be is up to the capability."""
+    """One way to provide a capability. What `target` must be is up to the capability.
+
+    One without a target is served by the platform, which learns the choice from the world.
+    """
 
     capability: str
     name: str
-    target: str
+    target: str = ""
     default: bool = False
 
 

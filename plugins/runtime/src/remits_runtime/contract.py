@@ -9,3 +9,6 @@ class Workers(Model):
 
 
 WORKERS = Endpoint("runtime/workers", NoneType, Workers, Effect.READ)
+
+MODEL_PROVIDER = "model-provider"
+DEFAULT_PROVIDER = "openai"

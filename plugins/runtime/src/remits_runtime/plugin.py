@@ -1,11 +1,17 @@
 from collections.abc import Iterator
 
-from remits_cli import Command, HealthCheck, hookimpl
+from remits_cli import Adapter, Command, HealthCheck, hookimpl
 
 
 @hookimpl
 def remits_commands() -> Iterator[Command]:
     yield Command("guides", "Learn to write each family of component.", "remits_runtime.commands:guides")
+
+
+@hookimpl
+def remits_adapters() -> Iterator[Adapter]:
+    yield Adapter("model-provider", "openai", default=True)
+    yield Adapter("model-provider", "none")
 
 
 @hookimpl

@@ -45,6 +45,7 @@ class Claim(Model):
     checkout_id: Label | None = None
     workstream_id: Label | None = None
     actor: Label | None = None
+    adapters: Label | None = None
 
     def world(self) -> World:
         claimed = {name: getattr(self, name) for name in Claim.model_fields}

@@ -12,7 +12,7 @@ from remits_cli.fields import Label
 from remits_cli.text import clip
 from remits_platform.server.offers import ContextCall
 from remits_runtime.codes import RuntimeCode
-from remits_runtime.server import outbound
+from remits_runtime.server import providers
 from remits_runtime.server.runs import Run
 from remits_runtime.server.tables import AiTurn
 
@@ -91,7 +91,7 @@ class Session:
         request = options | {"model": model or run.job.platform.settings.ai_model, "messages": self.messages}
         if mocks == []:
             raise RuntimeCode.AI_FAILED("every aiMock reply has been used, and a mocked case never goes live")
-        response = _as_completion(mocks.pop(0)) if mocks else _ask_provider(run, request)
+        response = _as_completion(mocks.pop(0)) if mocks else providers.ask(run, request)
         try:
             completion = Completion.model_validate(response)
         except ValidationError:
@@ -181,28 +181,6 @@ def _as_completion(reply: str | Message) -> Message:
         return {"choices": [{"message": {"role": "assistant", "content": None, "tool_calls": [call]}}]}
     response: Message = reply.get("response", reply)
     return response
-
-
-def _ask_provider(run: Run, request: Message) -> Any:
-    import httpx
-
-    settings = run.job.platform.settings
-    if not (settings.ai_url and request["model"]):
-        raise RuntimeCode.AI_NOT_CONFIGURED(
-            "set aiUrl and aiModel in the platform's settings.json, or call aiMock in the test case"
-        )
-    run.redactor.learn(settings.ai_key or "")
-    headers = {"Authorization": f"Bearer {settings.ai_key}"} if settings.ai_key else {}
-    url = f"{settings.ai_url.rstrip('/')}/chat/completions"
-    response = outbound.send(httpx.Request("POST", url, json=request, headers=headers), run.seconds_left)
-    try:
-        if response.is_success:
-            return response.json()
-    except ValueError:
-        pass
-    raise RuntimeCode.AI_FAILED(
-        f"the provider answered {response.status_code}: {run.redactor.line(response.text, 300)}"
-    )
 
 
 CALLS = (

@@ -1,7 +1,8 @@
-"""How other server halves add languages to the platform."""
+"""How other server halves add languages and model providers to the platform."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from remits_platform.server.hooks import hookspec
 
@@ -23,7 +24,20 @@ class Runner:
     """The platform's own source, which it runs in place of a component's."""
 
 
+@dataclass(frozen=True)
+class ModelProvider:
+    """`ask` gets the `Run` and a chat request, and returns a completion. Both are in OpenAI's shape."""
+
+    name: str
+    ask: Callable[[Any, dict[str, Any]], Any]
+
+
 class Hooks:
+    @hookspec
+    def remits_model_providers(self) -> Iterable[ModelProvider]:
+        """Add an adapter of the capability `model-provider`."""
+        raise NotImplementedError
+
     @hookspec
     def remits_runners(self) -> Iterable[Runner]:
         """Add a language."""

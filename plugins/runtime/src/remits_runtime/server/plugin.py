@@ -18,6 +18,7 @@ from remits_runtime.server import (
     errands,
     groovy,
     pages,
+    providers,
     python,
     readers,
     records,
@@ -28,7 +29,7 @@ from remits_runtime.server import (
     toolbox,
 )
 from remits_runtime.server.confinement import can_confine
-from remits_runtime.server.hooks import Hooks, Runner
+from remits_runtime.server.hooks import Hooks, ModelProvider, Runner
 from remits_runtime.server.runs import Run
 
 routes = Routes()
@@ -81,6 +82,11 @@ def remits_tasks() -> Iterator[TaskFamily]:
 def remits_context_calls() -> Iterator[ContextCall[Run]]:
     for module in (agents, ai, context, documents, errands, pages, readers, records, rest, templates, toolbox):
         yield from module.CALLS
+
+
+@hookimpl
+def remits_model_providers() -> Iterator[ModelProvider]:
+    yield from providers.PROVIDERS
 
 
 @hookimpl

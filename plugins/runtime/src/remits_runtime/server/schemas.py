@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from remits_cli.text import clip
 from remits_components.contract import Problem
@@ -15,15 +15,25 @@ if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
 
+class _NotFinite(Exception):  # noqa: N818
+    pass
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise _NotFinite(constant)
+
+
 def check(path: str, text: str, *, is_schema: bool) -> Iterator[Problem]:
     from jsonschema import SchemaError
 
     try:
-        schema = json.loads(text)
+        schema = json.loads(text, parse_constant=_refuse)
         if is_schema:
             _dialect(schema).check_schema(schema, format_checker=_formats())  # type: ignore[call-arg]
     except json.JSONDecodeError as error:
         yield Problem(path=path, line=error.lineno, message=f"not JSON: {error.msg}")
+    except _NotFinite as error:
+        yield Problem(path=path, message=f"not JSON: it has no {error}")
     except SchemaError as error:
         yield Problem(
             path=path,
