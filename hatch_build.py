@@ -15,16 +15,13 @@ from hatchling.metadata.plugin.interface import MetadataHookInterface
 class Members(MetadataHookInterface):
     def update(self, metadata: dict[str, Any]) -> None:
         root = Path(self.root).resolve()
-        metadata["dependencies"] = [
-            requirement(each) for each in (root / "core/pyproject.toml", *sorted(root.glob("plugins/*/pyproject.toml")))
-        ]
+        manifests = root / "core/pyproject.toml", *sorted(root.glob("plugins/*/pyproject.toml"))
+        metadata["dependencies"] = [each for manifest in manifests for each in requirements(manifest)]
 
 
-def requirement(manifest: Path) -> str:
+def requirements(manifest: Path) -> list[str]:
+    """Also without the extra: pip would look on an index for a plugin that another needs by its bare name."""
     project = tomllib.loads(manifest.read_text(encoding="utf-8"))["project"]
-    name = project["name"] + ("[server]" if "server" in project.get("optional-dependencies", {}) else "")
-    return (
-        f"{name}=={project['version']}"
-        if os.environ.get("REMITS_BUILD_RELEASE")
-        else f"{name} @ {manifest.parent.as_uri()}"
-    )
+    extras = ["", "[server]"] if "server" in project.get("optional-dependencies", {}) else [""]
+    source = f"=={project['version']}" if os.environ.get("REMITS_BUILD_RELEASE") else f" @ {manifest.parent.as_uri()}"
+    return [project["name"] + extra + source for extra in extras]
