@@ -39,7 +39,7 @@ def test_from_ticket_to_resolution_in_a_pane_with_every_step_live_in_the_browser
     editing = [
         ACCEPT,
         "remits-cli ticket lease --ticket $T",
-        "echo '# Checked.' >> components/actions/1_PostInvoice.py",
+        "echo '# Checked.' | tee -a components/actions/*_PostInvoice.py",
     ]
     working = [*editing, "remits-cli test run", "remits-cli agent status --activity Testing", PAUSE, COMPLETE]
     ticket = scripted(

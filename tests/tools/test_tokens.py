@@ -1,20 +1,13 @@
 import json
 import signal
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from support.backstage import base_url, eventually, request
 from support.partner import partner
 from support.tools import get, post, url_of, use
 
 PROD = ("--data-mode", "prod")
-
-
-@pytest.fixture
-def page(program):
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program("chromium")) as browser:
-        yield browser.new_page(viewport={"width": 900, "height": 500})
 
 
 def retitle(repo, old, new):

@@ -41,3 +41,12 @@ JSON = click.Option(["--json"], is_flag=True, help="Print one JSON document.")
 JQ = click.Option(["--jq"], metavar="EXPR", help="Filter the JSON document.")
 NDJSON = click.Option(["--ndjson"], is_flag=True, help="Print events as they happen, one JSON object a line.")
 FORMATS = (VERBOSE, JSON, JQ, NDJSON)
+
+wait_timeout = click.option(
+    "--wait-timeout",
+    type=click.FloatRange(0, 86400),
+    default=1800,
+    metavar="SECONDS",
+    help="When to stop waiting (1800).",
+)
+"""For a command that waits for work on the platform."""

@@ -12,10 +12,3 @@ jobs = click.option(
 task_id = click.option("--task-id", required=True, metavar="ID", help="The run, as `test run` named it.")
 junit = click.option("--junit", metavar="FILE", help="Also write the verdict as JUnit XML.")
 watch = click.option("--watch", is_flag=True, default=True, help="Follow progress live. `--watch false` only waits.")
-wait_timeout = click.option(
-    "--wait-timeout",
-    type=click.FloatRange(0, 86400),
-    default=1800,
-    metavar="SECONDS",
-    help="When to stop waiting (1800).",
-)

@@ -4,7 +4,7 @@ import click
 
 from remits_cli import App, Effect, command
 from remits_cli.codes import Code
-from remits_cli.options import AS_ACCOUNT, BRANCH, VARIANT_BRANCH, WORKSPACE
+from remits_cli.options import AS_ACCOUNT, BRANCH, VARIANT_BRANCH, WORKSPACE, wait_timeout
 from remits_cli.world import Source
 from remits_components.contract import RunSource
 from remits_components.edits import with_run_source
@@ -33,7 +33,7 @@ SECONDS_TO_STOP = 30
 @parameters.junit
 @click.option("--wait", is_flag=True, default=True, help="Wait for the verdict. `--wait false` returns the task id.")
 @parameters.watch
-@parameters.wait_timeout
+@wait_timeout
 def run(
     app: App,
     test: str | None,
@@ -86,7 +86,7 @@ def run(
 @parameters.junit
 @click.option("--wait", is_flag=True, help="Wait for the verdict if the run has not finished.")
 @parameters.watch
-@parameters.wait_timeout
+@wait_timeout
 def status(app: App, task_id: str, junit: str | None, wait: bool, watch: bool, wait_timeout: float) -> SuiteRun:
     """Give the verdict of a run, however old, in the world that it ran in. Exits 8 while it is still running."""
     conclude = _concluding(app, junit)

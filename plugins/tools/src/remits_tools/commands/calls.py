@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from remits_cli import App, DataMode, Effect, NextAction, RemitsError, command
 from remits_cli.codes import Code
+from remits_cli.options import wait_timeout
 from remits_components.contract import RunSource
 from remits_components.edits import with_run_source
 from remits_tools import render
@@ -22,13 +23,6 @@ from remits_tools.contract import ASK, CALL, CALL_STATUS, CallQuery, ToolInfo, T
 LONGEST_PAUSE = 1.0
 
 wait = click.option("--wait", is_flag=True, help="Ask until a call that runs in the background has finished.")
-wait_timeout = click.option(
-    "--wait-timeout",
-    type=click.FloatRange(0, 86400),
-    default=1800,
-    metavar="SECONDS",
-    help="When to stop waiting (1800).",
-)
 
 
 class Intent(NamedTuple):
