@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import httpx
@@ -97,9 +98,13 @@ class PlatformClient:
         self._app.redactor.learn(token)
         return {"Authorization": f"Bearer {token}{ceiling}", TRACE_HEADER: self.trace_id}
 
+    @cached_property
+    def _adapters(self) -> str | None:
+        return for_the_platform(self._app)
+
     def claim(self) -> dict[str, Any]:
         """The world as query parameters, for the platform to check and complete."""
-        fields = self._app.claim.to_json() | {"adapters": for_the_platform(self._app)}
+        fields = self._app.claim.to_json() | {"adapters": self._adapters}
         return {
             key: value for key, value in fields.items() if value is not None and key not in _CLAIMED_BY_CLIENT_ALONE
         }

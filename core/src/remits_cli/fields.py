@@ -16,3 +16,8 @@ Label = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x0
 def explain(errors: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's errors on one line, each with its field, and without the values, which may be secret."""
     return some(f"{'.'.join(map(str, error['loc'])) or 'value'}: {error['msg']}" for error in errors)
+
+
+def comma_separated(value: object) -> object:
+    """Before validating a list: `a, b` is as good as `[a, b]`."""
+    return [each.strip() for each in value.split(",") if each.strip()] if isinstance(value, str) else value

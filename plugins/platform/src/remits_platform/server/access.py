@@ -40,7 +40,7 @@ def issue_token(
     token = f"rmt_{secrets.token_urlsafe(32)}"
     db.add(
         Token(
-            digest=_digest(token), user_id=user_id, account_id=account_id, test=test, prod=prod, expires_at=expires_at
+            digest=digest_of(token), user_id=user_id, account_id=account_id, test=test, prod=prod, expires_at=expires_at
         )
     )
     return token
@@ -54,7 +54,7 @@ def delegate(
     test, prod = min(test, principal.test, key=least), min(prod, principal.prod, key=least)
     expires_at = min(filter(None, [principal.expires_at, now() + timedelta(days=1)]))
     token = issue_token(db, principal.user_id, accounts[0], test, prod, expires_at)
-    db.execute(update(Token).where(Token.digest == _digest(token)).values(only_accounts=accounts, subject=subject))
+    db.execute(update(Token).where(Token.digest == digest_of(token)).values(only_accounts=accounts, subject=subject))
     return token
 
 
@@ -66,7 +66,7 @@ def authenticate(db: Transaction, authorization: str) -> Principal:
     """A caller may give up prod rights for a request, by ending its token with `~read` or `~none`."""
     secret, narrowed, ceiling = authorization.removeprefix("Bearer ").partition("~")
     most = Access(ceiling) if ceiling in list(Access) else Access.NONE if narrowed else Access.WRITE
-    for token in db.connection().execute(_BY_DIGEST, {"digest": _digest(secret)}).all():
+    for token in db.connection().execute(_BY_DIGEST, {"digest": digest_of(secret)}).all():
         if token.expires_at is None or token.expires_at > now():
             return Principal(
                 user_id=token.user_id,
@@ -115,5 +115,5 @@ def require_owner(principal: Principal, deed: str) -> None:
         raise PlatformCode.FORBIDDEN(f"Only the platform's owner, with a token for every account, may {deed}.")
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

@@ -1,13 +1,11 @@
 """A pass is the token in a URL. It opens one Embeddable or Reader, in one world, until it expires."""
 
-import hashlib
-
 from sqlalchemy import select
 
 from remits_cli import Model
 from remits_components.server.layers import Held
 from remits_components.server.resolution import Pin
-from remits_platform.server.access import Principal
+from remits_platform.server.access import Principal, digest_of
 from remits_platform.server.database import Transaction
 from remits_runtime.server.tables import Pass
 
@@ -22,10 +20,6 @@ class Terms(Model):
     variant_branch: str | None = None
     """What a live pass resolves in place of the account's subscription."""
     watched: bool = False
-
-
-def digest_of(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
 
 
 def by_token(db: Transaction, token: str) -> Pass | None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import AliasChoices, BeforeValidator, Field
 
 from remits_cli import Effect, Model
-from remits_cli.fields import Id
+from remits_cli.fields import Id, comma_separated
 from remits_platform.codes import PlatformCode
 from remits_platform.server.access import authorize
 from remits_platform.server.calls import Call
@@ -18,9 +18,7 @@ BROAD_CEILING, EXACT_CEILING = 100, 1000
 
 def listed(value: object) -> object:
     """`"1,2"` and `1` are as good as lists."""
-    if isinstance(value, str):
-        return [each.strip() for each in value.split(",") if each.strip()]
-    return [value] if isinstance(value, int) else value
+    return [value] if isinstance(value, int) else comma_separated(value)
 
 
 class Target(Model):

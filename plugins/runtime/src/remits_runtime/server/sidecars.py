@@ -1,22 +1,15 @@
 """What the sidecar of each family can set."""
 
-import re
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, ValidationError
 
 from remits_cli import Model
-from remits_cli.fields import Label, explain
+from remits_cli.fields import Label, comma_separated, explain
 from remits_components.contract import Problem
 from remits_components.layout import SIDECAR, Family
 from remits_components.server.definitions import Definition
-
-
-def _listed(value: object) -> object:
-    """`a, b` is as good as `[a, b]`."""
-    return [each for each in re.split(r"\s*,\s*", value.strip()) if each] if isinstance(value, str) else value
-
 
 Change = Annotated[Literal["create", "update", "delete"], BeforeValidator(lambda value: str(value).lower())]
 
@@ -28,12 +21,12 @@ class Timed(Model):
 
 class RuleSettings(Model):
     collection: Label
-    on: Annotated[list[Change], BeforeValidator(_listed), Field(min_length=1)] = ["create", "update"]
+    on: Annotated[list[Change], BeforeValidator(comma_separated), Field(min_length=1)] = ["create", "update"]
 
 
 class AgentSettings(Timed):
     timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 300
-    tools: Annotated[list[Label], BeforeValidator(_listed), Field(max_length=100)] = []
+    tools: Annotated[list[Label], BeforeValidator(comma_separated), Field(max_length=100)] = []
     model: Label | None = None
     max_turns: Annotated[int, Field(gt=0, le=100)] = 10
 

@@ -12,7 +12,7 @@ from remits_components.layout import Family
 from remits_components.server.lanes import LaneContents
 from remits_components.server.layers import Held
 from remits_components.server.resolution import Resolver, pin_world, prepare_run
-from remits_platform.server.access import authorize, confined_to
+from remits_platform.server.access import authorize, confined_to, digest_of
 from remits_platform.server.calls import Call
 from remits_platform.server.database import now
 from remits_platform.server.routing import Routes
@@ -51,7 +51,7 @@ def mint(call: Call, request: TokenRequest) -> Minted:
     token, ends = passes.PREFIX + secrets.token_urlsafe(32), now() + timedelta(seconds=request.seconds)
     row = Pass(
         key=f"tk_{secrets.token_hex(8)}",
-        digest=passes.digest_of(token),
+        digest=digest_of(token),
         account_id=call.account_id,
         data_mode=call.world.data_mode,
         expires_at=min(ends, call.principal.expires_at or ends),
