@@ -2,9 +2,7 @@ import json
 
 import pytest
 
-from remits_platform.server.access import issue_token
-from remits_platform.server.tables import User
-from support.backstage import at_terminal, base_url, database, guest, request
+from support.backstage import at_terminal, base_url, guest, member, request
 from support.landing import gates, handle, mark, nothing_written, writes
 from support.sources import ACTION, answer, names, returning, set_answer
 
@@ -160,16 +158,14 @@ def test_a_write_is_refused_if_anything_moved_since_its_plan(repo, moved):
 
 
 def test_landed_entries_leave_the_callers_lanes_and_other_users_lanes_stay(repo):
-    with database(repo) as db:
-        db.add(user := User(email=f"{repo.account_id}@example.com", is_owner=False))
-        db.flush()
-        token = issue_token(db, user.id, repo.account_id, "write", "read", None)
+    email = f"{repo.account_id}@example.com"
+    token = member(repo, email, prod="read")
     set_answer(repo, "new")
     repo.write("components/actions/new_Extra.py", returning(1))
     for each in (repo, guest(repo, token)):
         each.ok("components", "stage", "--workset")
     repo.land()
-    assert [(lane["user"], lane["overlay"]) for lane in repo.ok("components", "lanes")["lanes"]] == [(user.email, 2)]
+    assert [(lane["user"], lane["overlay"]) for lane in repo.ok("components", "lanes")["lanes"]] == [(email, 2)]
 
 
 def test_what_stands_in_the_way_of_a_sync_is_named(repo):

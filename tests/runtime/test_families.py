@@ -1,10 +1,7 @@
 import json
 
-from remits_platform.contract import Access
-from remits_platform.server.access import issue_token
-from remits_platform.server.tables import User
 from remits_runtime.commands import FAMILIES
-from support.backstage import database, eventually, guest
+from support.backstage import eventually, guest, member
 from support.partner import partner
 from support.sources import ACTION, outcomes, returning
 from support.tools import call, use
@@ -173,10 +170,7 @@ def test_an_agent_speaks_to_a_provider_and_its_turns_are_kept(cli):
 
 def test_only_the_owners_components_reach_a_private_address(account, program):
     program("bwrap")
-    with database(account) as db:
-        db.add(user := User(email=f"{account.account_id}@example.com", is_owner=False))
-        db.flush()
-        token = issue_token(db, user.id, account.account_id, Access.WRITE, Access.WRITE, None)
+    token = member(account, f"{account.account_id}@example.com")
     with partner(lambda _: {}) as (url, seen):
         account.write(ACTION, f"def run(ctx):\n    return ctx.rest({url!r})")
         assert "HOST_REFUSED" in call(guest(account, token), "mcp_run_action", actionId="Answer").stderr

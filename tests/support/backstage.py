@@ -8,11 +8,15 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 
 import httpx
 
-from remits_platform.server.database import Database
+from remits_platform.contract import Access, RoleChange
+from remits_platform.server.access import issue_token
+from remits_platform.server.database import Database, now
+from remits_platform.server.members import appoint
 
 
 @contextmanager
@@ -46,6 +50,13 @@ def request(cli, path, body=None, *, token=None, headers=(), **world):
 
 def mint(cli, account_id, **scope):
     return request(cli, "platform/tokens/mint", scope, repoAccountId=account_id).json()["result"]["token"]
+
+
+def member(repo, email, role="developer", account_id=None, **lanes):
+    """A token of a user who holds this role in the repository's account."""
+    with database(repo) as db:
+        held = appoint(db, account_id or repo.account_id, RoleChange(email=email, role=role, **lanes))
+        return issue_token(db, held.user_id, None, Access.WRITE, Access.WRITE, now() + timedelta(days=1))
 
 
 def guest(repo, token=None, name="guest"):

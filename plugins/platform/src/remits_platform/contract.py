@@ -23,6 +23,21 @@ class Access(StrEnum):
     WRITE = "write"
 
 
+class Role(StrEnum):
+    """Each may do all that the one before it may."""
+
+    VIEWER = "viewer"
+    DEVELOPER = "developer"
+    OPERATOR = "operator"
+    ADMIN = "admin"
+
+
+Email = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, to_lower=True, pattern=r"^[^@\s\x00-\x1f\x7f]+@[^@\s\x00-\x1f\x7f]+$", max_length=200
+    ),
+]
 Remote = Annotated[str, StringConstraints(pattern=r"^[^-\s\x00][^\x00-\x1f]*$", max_length=2000)]
 
 
@@ -61,9 +76,21 @@ class AccountLink(Model):
     repository: Remote | None = None
 
 
+class RoleChange(Model):
+    """What is left out stays as it is. A new member is a developer without prod rights."""
+
+    email: Email
+    role: Role | None = None
+    test: Access | None = None
+    prod: Access | None = None
+    name: Label | None = None
+
+
 class TokenRequest(Model):
     """A token for the world's account and its descendants."""
 
+    name: Label | None = None
+    role: Role = Role.DEVELOPER
     test: Access = Access.WRITE
     prod: Access = Access.WRITE
     seconds: Annotated[int, Field(gt=0, le=366 * 86400)] = 90 * 86400

@@ -2,7 +2,7 @@
 
 from remits_cli import App
 from remits_cli.world import EMBEDDED
-from remits_platform.contract import MINT_TOKEN, TokenRequest
+from remits_platform.contract import MINT_TOKEN, Role, TokenRequest
 from remits_platform.embedded import OWNER_KEY, ensure_running
 
 
@@ -13,4 +13,4 @@ def sign_in(app: App) -> str | None:
     key = app.home.read_text(OWNER_KEY)
     if key is None or app.claim.repo_account_id is None:
         return key
-    return app.client.call(MINT_TOKEN, TokenRequest(), token=key).token
+    return app.client.call(MINT_TOKEN, TokenRequest(name="session", role=Role.ADMIN), token=key).token

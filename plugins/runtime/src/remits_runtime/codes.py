@@ -15,8 +15,6 @@ class RuntimeCode(ErrorCode):
     OUTPUT_LIMIT = Exit.FAILED, "The component printed or passed on too much."
     WORKER_DIED = Exit.FAILED, "The component ended or broke its process."
     RULE_CASCADE = Exit.FAILED, "Rules set each other off too many times over."
-    HTTP_FAILED = Exit.FAILED, "A component's HTTP request got no answer, or too large a one."
-    HOST_REFUSED = Exit.FAILED, "A component may not send this request to this host."
     AI_NOT_CONFIGURED = Exit.FAILED, "The platform has no AI provider, and the case has no `aiMock`."
     AI_FAILED = Exit.FAILED, "The AI provider failed, the mocks ran out, or an Agent used all its turns."
     BAD_TOOL_INPUT = Exit.BAD_INPUT, "A tool's parameter is unknown, missing or of the wrong shape."

@@ -9,11 +9,11 @@ from remits_agents.server.tables import Agent
 from remits_cli import Effect
 from remits_cli.activity import Item, Section, Smell, command_in
 from remits_cli.codes import Code
-from remits_platform.server.access import authorize
+from remits_platform.server.access import authorize, subtree
 from remits_platform.server.activity import Scope
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction, now
-from remits_platform.server.hierarchy import descendants, get_account
+from remits_platform.server.hierarchy import get_account
 from remits_platform.server.routing import Routes
 from remits_platform.server.tables import User
 from remits_tickets.server import views
@@ -22,24 +22,20 @@ from remits_tickets.server.tables import Lease, Ticket
 routes = Routes()
 
 
-def _subtree(call: Call) -> list[int]:
-    allowed = call.principal.only_accounts
-    return [
-        each for each in (call.account_id, *descendants(call.db, call.account_id)) if allowed is None or each in allowed
-    ]
-
-
 @routes.serve(contract.AGENTS)
 def agents(call: Call, _: None) -> AgentList:
     """The agents that are present for the account and its descendants."""
-    found = [presence.view(call.db, each) for each in presence.present(call.db, _subtree(call), call.world.data_mode)]
+    found = [
+        presence.view(call.db, each)
+        for each in presence.present(call.db, subtree(call, call.account_id), call.world.data_mode)
+    ]
     return AgentList(agents=found, total=len(found))
 
 
 @routes.serve(contract.MAP)
 def fleet_map(call: Call, request: MapRequest) -> FleetMap:
     """Each repository's lease and agents."""
-    db, accounts = call.db, request.account_ids or _subtree(call)
+    db, accounts = call.db, request.account_ids or subtree(call, call.account_id)
     for each in request.account_ids:
         authorize(db, call.principal, Effect.READ, each, call.world.data_mode)
     leases = {
@@ -71,7 +67,7 @@ def inspect(call: Call, request: InspectRequest) -> Inspection:
                 f"No user has the address {request.user_email}" + (f" and the id {user_id}." if user_id else ".")
             )
         user_id = named
-    accounts = _subtree(call) if request.children else [call.account_id]
+    accounts = subtree(call, call.account_id) if request.children else [call.account_id]
     scope = Scope(call.principal, accounts, call.world.data_mode, request.limit, user_id=user_id)
     sections = call.platform.gather("remits_activity", db=call.db, scope=scope)
     return Inspection(

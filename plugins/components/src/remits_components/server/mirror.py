@@ -17,6 +17,7 @@ from remits_components.codes import ComponentCode
 from remits_components.contract import Problem
 from remits_components.layout import FOLDER, MAX_FILE_BYTES, README, digest, is_stray, normalize, place_of
 from remits_platform.server.host import Platform
+from remits_platform.server.outbound import require_allowed_remote
 
 PLAIN_FILE, SYMLINK = "100644", "120000"
 
@@ -136,10 +137,13 @@ class Mirror:
 @contextmanager
 def open_mirror(platform: Platform, account_id: int, remote: str) -> Iterator[Mirror]:
     """One landing at a time uses an account's mirror."""
+    require_allowed_remote(platform, remote)
     mirrors, name = StateFolder(platform.folder / "mirrors", logging.warning), f"{account_id}.git"
     with mirrors.lock(name):
         folder = mirrors.prepare(f"{name}/HEAD").parent
         git = Git(folder, os.environ).with_env(GIT_DIR=str(folder), GIT_ALLOW_PROTOCOL="file:git:http:https:ssh")
+        if platform.team:  # A redirect could lead to a host that is not allowed.
+            git = git.with_env(GIT_CONFIG_PARAMETERS="'http.followRedirects=false'")
         if not (folder / "objects").exists():
             git.run("init", "--quiet", "--bare", "--template=")
         yield Mirror(git, remote)

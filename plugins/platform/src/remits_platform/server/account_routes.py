@@ -4,7 +4,6 @@ from collections import defaultdict
 
 from sqlalchemy import func, select
 
-from remits_cli import Effect
 from remits_cli.redaction import Redactor
 from remits_platform.codes import PlatformCode
 from remits_platform.contract import (
@@ -16,11 +15,13 @@ from remits_platform.contract import (
     AccountType,
     AccountView,
     NewAccount,
+    Role,
 )
-from remits_platform.server.access import authorize, require_owner
+from remits_platform.server.access import readable_accounts, require_platform_role, require_role, subtree
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction, batches
-from remits_platform.server.hierarchy import descendants, get_account, lineage, parent_edges
+from remits_platform.server.hierarchy import get_account, lineage, parent_edges
+from remits_platform.server.outbound import require_allowed_remote
 from remits_platform.server.routing import Routes
 from remits_platform.server.tables import Account, Edge
 
@@ -32,9 +33,9 @@ routes = Routes()
 
 @routes.serve(LIST_ACCOUNTS)
 def list_accounts(call: Call, _: None) -> AccountList:
-    """The world's account and its descendants or, without one, every account that the token covers."""
-    root = call.world.repo_account_id or call.principal.account_id
-    ids = [root, *descendants(call.db, root)] if root else list(call.db.scalars(select(Account.id)))
+    """The world's account and its descendants or, without one, every account that the caller may read."""
+    root = call.world.repo_account_id
+    ids = subtree(call, root) if root else readable_accounts(call.db, call.principal, call.world.data_mode)
     views = [view for some in batches(sorted(ids)) for view in _views(call.db, some)]
     return AccountList(accounts=views, total=len(views))
 
@@ -43,7 +44,7 @@ def list_accounts(call: Call, _: None) -> AccountList:
 def create_account(call: Call, request: NewAccount) -> AccountView:
     """Create an account, with the next free number unless one is given."""
     if request.parent_id is None or request.account_id:
-        require_owner(call.principal, "create an account without a parent, or choose its number")
+        require_platform_role(call, Role.ADMIN, "create an account without a parent, or choose its number")
     call.db.lock("accounts")
     if request.account_id and call.db.get(Account, request.account_id):
         raise PlatformCode.ACCOUNT_EXISTS(f"Account {request.account_id} exists already.")
@@ -57,18 +58,19 @@ def create_account(call: Call, request: NewAccount) -> AccountView:
 def link_account(call: Call, request: AccountLink) -> AccountView:
     """Give an account another parent, or a repository."""
     call.db.lock("accounts")
-    authorize(call.db, call.principal, Effect.PROD_WRITE, request.account_id, call.world.data_mode)
+    require_role(call, Role.ADMIN, "link it", request.account_id)
     return _link(call, "account_link", get_account(call.db, request.account_id), request)
 
 
 def _link(call: Call, kind: str, account: Account, link: NewAccount | AccountLink) -> AccountView:
     db = call.db
     if link.repository:
-        # The platform fetches and pushes with its owner's credentials, and can read its owner's disk.
-        require_owner(call.principal, "attach a repository")
+        # The platform fetches and pushes with credentials of its own, which open every account's repository.
+        require_platform_role(call, Role.ADMIN, "attach a repository")
+        require_allowed_remote(call.platform, link.repository)
         account.repository = link.repository
     if link.parent_id and link.parent_id not in (edge.parent_id for edge in parent_edges(db, [account.id])):
-        authorize(db, call.principal, Effect.PROD_WRITE, link.parent_id, call.world.data_mode)
+        require_role(call, Role.ADMIN, "put an account below it", link.parent_id)
         if account.id in lineage(db, link.parent_id):
             raise PlatformCode.BAD_HIERARCHY(f"Account {link.parent_id} is account {account.id}, or lies below it.")
         db.add(Edge(child_id=account.id, parent_id=link.parent_id))

@@ -7,10 +7,12 @@ from typing import Any, Self, TypeVar
 from remits_cli import Effect, World
 from remits_cli.codes import Code
 from remits_platform.codes import PlatformCode
-from remits_platform.server.access import Principal, authenticate, authorize
+from remits_platform.contract import Access
+from remits_platform.server.access import Principal, authenticate, authorize, rights_of
 from remits_platform.server.database import Transaction
 from remits_platform.server.hierarchy import lineage
 from remits_platform.server.host import Platform
+from remits_platform.server.rights import Need
 from remits_platform.server.tables import Receipt, Reply
 
 T = TypeVar("T")
@@ -40,14 +42,23 @@ class Call:
         self.platform, self.effect, self.trace_id = platform, effect, trace_id
         self.claim = self.world = claim
         self.warnings: list[str] = []
+        self.audited = Need.of(effect, claim.data_mode).is_prod_write
+        """Whether its receipts are in the audit log."""
         self._key, self._writing = key, effect.writes
         self._scope, self._held = ExitStack(), ExitStack()
         self._db: Transaction | None = None
         with platform.database.read() as db:
-            self.principal = authenticate(db, authorization) if isinstance(authorization, str) else authorization
+            if isinstance(authorization, str):
+                self.principal = authenticate(db, authorization, team=platform.team)
+            else:
+                self.principal = authorization.model_copy(update={"rights": rights_of(db, authorization.user_id)})
             self.needs = Effect.READ if subject and subject == self.principal.subject else effect
             """What the principal must be allowed. To change its own subject, a token need only be able to read."""
             authorize(db, self.principal, self.needs, claim.repo_account_id, claim.data_mode)
+            if self.needs is not effect:
+                # The exception is the token's. Its user must still be allowed the change.
+                user = self.principal.model_copy(update={"test": Access.WRITE, "prod": Access.WRITE})
+                authorize(db, user, effect, user.account_id, claim.data_mode)
             self._check_execution_account(db)
             self._replay(db)
             self.world = claim.completed(dict(platform.gather("remits_world_facts", db=db, call=self)))
@@ -113,6 +124,7 @@ class Call:
             provenance=provenance,
             outcome=outcome,
             trace_id=self.trace_id,
+            audited=self.audited,
         )
         self.db.add(receipt)
         return receipt.id

@@ -28,6 +28,8 @@ class Bell:
 
 
 class Platform:
+    team = False
+
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.folder, self.settings = folder, settings
         self.database = Database(settings.database_url or f"sqlite:///{folder / 'platform.sqlite'}")

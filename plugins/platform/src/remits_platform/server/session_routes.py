@@ -3,12 +3,14 @@
 from datetime import timedelta
 
 from remits_cli.contract import GRANT, WHOAMI, Grant, Identity
-from remits_platform.contract import MINT_TOKEN, MintedToken, TokenRequest
-from remits_platform.server.access import issue_token, require_owner
+from remits_platform.contract import MINT_TOKEN, MintedToken, Role, TokenRequest
+from remits_platform.server.access import issue_token, require_role
 from remits_platform.server.calls import Call
 from remits_platform.server.database import now
 from remits_platform.server.hierarchy import descendants, get_account
+from remits_platform.server.rights import least
 from remits_platform.server.routing import Routes
+from remits_platform.server.tables import Token
 
 routes = Routes()
 
@@ -41,7 +43,21 @@ def grant(call: Call, _: None) -> Grant:
 @routes.serve(MINT_TOKEN, keep_answer=False)
 def mint_token(call: Call, request: TokenRequest) -> MintedToken:
     """A token for the world's account and its descendants."""
-    require_owner(call.principal, "mint tokens")
-    expires_at = now() + timedelta(seconds=request.seconds)
-    token = issue_token(call.db, call.principal.user_id, call.account_id, request.test, request.prod, expires_at)
+    require_role(call, Role.ADMIN, "mint tokens")
+    maker, expires_at = call.principal, now() + timedelta(seconds=request.seconds)
+    # A person's session may make a token that outlasts it. Another token cannot prolong or multiply itself so.
+    derived = maker.expires_at and not call.db.get_one(Token, maker.token_id).stale_at
+    if derived and maker.expires_at:
+        expires_at = min(expires_at, maker.expires_at)
+    token = issue_token(
+        call.db,
+        maker.user_id,
+        call.account_id,
+        least(request.test, maker.test),
+        least(request.prod, maker.prod),
+        expires_at,
+        name=request.name,
+        role=request.role,
+        parent_id=maker.token_id if derived else None,
+    )
     return MintedToken(token=token, expires_at=expires_at, receipt_id=call.receipt("token", request.model_dump()))

@@ -23,6 +23,10 @@ class Settings(Model):
     """The base of an OpenAI-compatible API, up to and without `/chat/completions`."""
     ai_key: str | None = None
     ai_model: str | None = None
+    allowed_hosts: list[str] | None = None
+    """What components, webhooks and git may call. Unset, a team platform calls nothing, and an embedded one `*`."""
+    repository_folders: list[str] = []
+    """Folders of a team platform's own disk in which an account's git remote may lie."""
     private_hosts: list[str] = []
     """Hosts without a public address that anybody's components may call."""
     lease_minutes: PositiveFloat = 30

@@ -1,3 +1,4 @@
+import secrets
 from datetime import datetime
 from typing import Any
 
@@ -46,19 +47,26 @@ class User(Table):
 
 
 class Membership(Table):
-    """A user of an account, and the most that they may do in each of its data lanes."""
+    """A user's role in an account and its descendants, and the most that they may do in each data lane."""
 
     __tablename__ = "memberships"
-    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
+    __table_args__ = (UniqueConstraint("user_id", "account_id"),)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    account_id: Mapped[int | None] = mapped_column(ForeignKey("accounts.id"), index=True)
+    """None is every account."""
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     name: Mapped[str | None]
+    role: Mapped[str]
     test: Mapped[str]
     prod: Mapped[str]
 
 
 class Token(Table):
     __tablename__ = "tokens"
-    digest: Mapped[str] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True, default=lambda: f"key_{secrets.token_hex(6)}")
+    digest: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str | None]
+    role: Mapped[str] = mapped_column(default="admin")
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     account_id: Mapped[int | None] = mapped_column(ForeignKey("accounts.id"))
     """With its descendants. None covers every account."""
@@ -68,6 +76,11 @@ class Token(Table):
     """None only for the owner's key, which each start replaces."""
     only_accounts: Mapped[list[int] | None] = mapped_column(JSON)
     subject: Mapped[str | None] = mapped_column(index=True)
+    parent_id: Mapped[str | None] = mapped_column(index=True)
+    """The token that it was made with, and is revoked with."""
+    stale_at: Mapped[datetime | None]
+    """When the secret of a person's session stops working. Refreshing replaces it, until `expires_at`."""
+    created_at: Mapped[datetime] = mapped_column(default=now)
 
 
 class Receipt(Table):
@@ -75,6 +88,7 @@ class Receipt(Table):
     __table_args__ = (
         Index(None, "account_id", "created_at"),
         Index(None, "kind", "account_id", "created_at"),
+        Index(None, "audited", "created_at"),
         Index(None, "workspace", "kind", "account_id", "created_at"),
         Index(None, "workstream_id", "kind", "account_id", "created_at"),
     )
@@ -89,6 +103,8 @@ class Receipt(Table):
     provenance: Mapped[dict[str, Any]]
     outcome: Mapped[str]
     trace_id: Mapped[str]
+    audited: Mapped[bool] = mapped_column(default=False)
+    """Whether it records a prod write or an administrative act."""
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from remits_platform.server import outbound
 from remits_runtime.codes import RuntimeCode
 from remits_runtime.contract import DEFAULT_PROVIDER, MODEL_PROVIDER
-from remits_runtime.server import outbound
 from remits_runtime.server.hooks import ModelProvider
 from remits_runtime.server.runs import Run
 

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import ConfigDict, Field, StringConstraints
 
 from remits_cli import DataMode, Effect, Model, RemitsError
+from remits_platform.codes import PlatformCode
+from remits_platform.server import outbound
 from remits_platform.server.offers import ContextCall
 from remits_runtime.codes import RuntimeCode
-from remits_runtime.server import outbound, payloads
+from remits_runtime.server import payloads
 from remits_runtime.server.audits import audit
 from remits_runtime.server.runs import Run
 from remits_runtime.server.traces import MOST_HTTP_SIGNALS
@@ -107,10 +109,10 @@ def _live(run: Run, request: "httpx.Request", seconds: float) -> dict[str, Any]:
     host = request.url.host
     listed = {each.lower() for each in run.account_settings.test_hosts} & {host, request.url.netloc.decode()}
     if run.job.world.data_mode is DataMode.TEST and request.method not in READING and not listed:
-        raise RuntimeCode.HOST_REFUSED(
+        raise PlatformCode.HOST_REFUSED(
             f"in the test lane a {request.method} to {host} must be mocked, or the host be in the account's testHosts"
         )
-    outbound.require_public(run, request)
+    outbound.admit(run.job.platform, request, by_owner=run.job.principal.is_owner)
     response = outbound.send(request, min(seconds, run.seconds_left))
     kind = response.headers.get("Content-Type", "")
     body = payloads.parsed(response.text.encode() if response.charset_encoding else response.content, kind)

@@ -79,6 +79,8 @@ class Run:
         assert job.world.execution_account_id
         self.job, self.resolver, self.document_scope = job, resolver, document_scope
         self.account_id, self.database = account_id or job.world.execution_account_id, job.platform.database
+        with self.database.read() as db:  # Whoever queued this may have lost their role since.
+            authorize(db, job.principal, Effect.WRITE, self.account_id, job.world.data_mode)
         self.survey = survey(self.database, resolver.pin)
         self.redactor, self.traces, self.scene = Sanitizer(self.survey.sensitive), Traces(), Scene()
         self.object_id: int | None = None
@@ -97,7 +99,7 @@ class Run:
         self._tenant = self.account_id, job.world.data_mode, job.world.lane_id
         self._found: dict[tuple[Family, str], Held | None] = {}
         self._texts: dict[str, dict[str, str]] = {}
-        self._authorized: set[str] = set()
+        self._authorized: set[str] = {Effect.READ, Effect.WRITE}
         self._deadline = 0.0
 
     def __enter__(self) -> Self:

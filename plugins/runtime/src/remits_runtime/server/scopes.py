@@ -7,7 +7,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 from remits_cli import Effect, Model
 from remits_cli.fields import Id, comma_separated
 from remits_platform.codes import PlatformCode
-from remits_platform.server.access import authorize
+from remits_platform.server.access import authorize, is_authorized
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction
 from remits_platform.server.hierarchy import descendants, lineage
@@ -70,7 +70,8 @@ def reach(call: Call, db: Transaction, asked: Scope, effect: Effect, *, exact: b
             below = [anchor, *descendants(db, anchor)]
         elif anchor and anchor not in lineage(db, target):
             raise PlatformCode.BAD_HIERARCHY(f"The anchor {anchor} is neither above nor below account {target}.")
-        wanted = [target, *below, *above]
+        covered = call.principal.only_accounts
+        wanted = [target, *(each for each in below if covered is None or each in covered), *above]
     if len(wanted := list(dict.fromkeys(wanted))) > ceiling:
         raise RuntimeCode.SCOPE_TOO_BROAD(
             f"The scope holds {len(wanted)} accounts, and this search may span {ceiling}.",
@@ -81,8 +82,8 @@ def reach(call: Call, db: Transaction, asked: Scope, effect: Effect, *, exact: b
 
 
 def _ancestors(call: Call, db: Transaction, root: int, anchor: int | None) -> list[Any]:
-    """Those that the token covers, on the path through the anchor if that is one of them."""
-    found, covering = list(lineage(db, root))[1:], call.principal.account_id
+    """Those that the caller may read, on the path through the anchor if that is one of them."""
+    found = list(lineage(db, root))[1:]
     if anchor in found:
         found = [each for each in found if each in lineage(db, anchor) or anchor in lineage(db, each)]
-    return [each for each in found if covering is None or covering in lineage(db, each)]
+    return [each for each in found if is_authorized(db, call.principal, Effect.READ, each, call.world.data_mode)]

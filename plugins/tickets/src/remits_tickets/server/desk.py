@@ -6,7 +6,6 @@ from typing import Any, Self
 from sqlalchemy import delete, func, select
 
 from remits_cli import DataMode, NextAction, RemitsError
-from remits_platform.codes import PlatformCode
 from remits_platform.server.access import authorize
 from remits_platform.server.calls import Call
 from remits_platform.server.database import now
@@ -31,11 +30,6 @@ def holder_name(email: str, actor: str | None) -> str:
 def identity(call: Call) -> str:
     """Who holds things: a user together with an actor. A worker is known by its token, whatever it calls itself."""
     return holder_name(call.principal.email, call.principal.subject or call.claim.actor)
-
-
-def require_operator(call: Call, deed: str) -> None:
-    if not call.principal.is_owner or call.principal.subject:
-        raise PlatformCode.FORBIDDEN(f"Only an operator may {deed}.")
 
 
 class Desk:

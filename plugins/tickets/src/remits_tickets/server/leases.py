@@ -4,13 +4,15 @@ from datetime import timedelta
 
 from remits_cli import NextAction
 from remits_cli.redaction import Redactor
+from remits_platform.contract import Role
+from remits_platform.server.access import require_role
 from remits_platform.server.database import now
 from remits_platform.server.hierarchy import get_account
 from remits_tickets.codes import TicketCode
 from remits_tickets.contract import Location, Whereabouts, verbs
 from remits_tickets.contract.values import Status
 from remits_tickets.server import views
-from remits_tickets.server.desk import Desk, require_operator
+from remits_tickets.server.desk import Desk
 from remits_tickets.server.tables import Lease
 from remits_tickets.server.transitions import after
 
@@ -53,7 +55,7 @@ def give_up(desk: Desk, _: verbs.Unlease) -> None:
 
 
 def break_(desk: Desk, _: verbs.ForceUnlease) -> dict[str, object]:
-    require_operator(desk.call, "break a lease")
+    require_role(desk.call, Role.OPERATOR, "break a lease", desk.ticket.implementation_account_id)
     lease = _of_ticket(desk)
     desk.db.delete(lease)
     return {"holder": lease.holder}

@@ -6,12 +6,14 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, exists, func, or_, select, true
 
+from remits_platform.contract import Role
+from remits_platform.server.access import require_role
 from remits_platform.server.calls import Call
 from remits_platform.server.database import now
 from remits_tickets.contract import Queue, QueueQuery, Reclaimed, ReclaimRequest
 from remits_tickets.contract.values import Order, Status
 from remits_tickets.server import claims, views
-from remits_tickets.server.desk import Desk, require_operator, take_turn
+from remits_tickets.server.desk import Desk, take_turn
 from remits_tickets.server.tables import Claim, Ticket
 
 ORDERS: dict[Order, tuple[Any, ...]] = {
@@ -74,11 +76,14 @@ def _filters(query: QueueQuery) -> Iterator[ColumnElement[bool]]:
 
 def reclaim(call: Call, request: ReclaimRequest) -> Reclaimed:
     """A worker whose heartbeat is current has abandoned nothing."""
-    require_operator(call, "reclaim tickets")
     take_turn(call)
     quiet = Ticket.holder.is_not(None), Ticket.updated_at <= now() - timedelta(hours=request.stale_hours)
     alive = exists().where(Claim.ticket_id == Ticket.id, Claim.supervised, Claim.expires_at > now())
-    scopes = [[Ticket.id == Desk.open(call, request.ticket_id).ticket.id]] if request.ticket_id else sides(call)
+    named = Desk.open(call, request.ticket_id).ticket if request.ticket_id else None
+    require_role(call, Role.OPERATOR, "reclaim tickets")
+    if named and call.account_id != named.implementation_account_id:
+        require_role(call, Role.OPERATOR, "reclaim tickets", named.account_id)
+    scopes = [[Ticket.id == named.id]] if named else sides(call)
     tickets = [
         each
         for scope in scopes

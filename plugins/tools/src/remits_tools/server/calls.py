@@ -11,6 +11,7 @@ from remits_components.server.layers import Held
 from remits_components.server.resolution import Pin, Resolver, pin_world, prepare_run
 from remits_platform.server.access import authorize
 from remits_platform.server.calls import Call
+from remits_platform.server.rights import Need
 from remits_platform.server.routing import Routes, coded
 from remits_platform.server.tables import Receipt
 from remits_platform.server.tasks import Job, Outcome, carry_out, enqueue
@@ -206,3 +207,4 @@ def _require_allowed(call: Call, request: ToolRequest, effect: Effect) -> None:
         )
     with call.platform.database.read() as db:
         authorize(db, call.principal, effect, call.account_id, call.world.data_mode)
+    call.audited = Need.of(effect, call.world.data_mode).is_prod_write

@@ -5,9 +5,10 @@ from sqlalchemy import exists, select
 from remits_cli.activity import Section
 from remits_cli.codes import Code
 from remits_components.server.tables import Revision
+from remits_platform.server.access import subtree
 from remits_platform.server.activity import Scope
 from remits_platform.server.calls import Call
-from remits_platform.server.hierarchy import descendants, lineage
+from remits_platform.server.hierarchy import lineage
 from remits_platform.server.routing import Routes
 from remits_platform.server.tables import Account, Receipt, User
 from remits_verify.contract.activity import INSPECT, Activity, Filters, Inspection, Member, Reach, WorldSeen
@@ -25,7 +26,7 @@ def inspect(call: Call, request: Inspection) -> Activity:
     """Recent work in the call's data lane, and what smells wrong about it. It changes nothing."""
     filters, roles = request.filters, {call.account_id: "selected"}
     if request.scope is not Reach.SELF:
-        roles |= dict.fromkeys(descendants(call.db, call.account_id), "descendant")
+        roles |= dict.fromkeys(subtree(call, call.account_id)[1:], "descendant")
     unreadable: set[int] = set()
     if request.scope is Reach.RELATED:
         roles |= dict.fromkeys(owners := _owners(call), "owner")

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from remits_cli import DataMode, Effect, NextAction, RemitsError
+from remits_cli import DataMode, Effect, NextAction
 from remits_cli.text import some
-from remits_platform.server.access import authorize
+from remits_platform.server.access import authorize, is_authorized
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction
 from remits_platform.server.tables import User
@@ -42,11 +42,7 @@ def find_open(call: Call, envelope_id: str) -> VerificationRecord:
 
 
 def may_read(call: Call, account_id: int | None, data_mode: str) -> bool:
-    try:
-        authorize(call.db, call.principal, Effect.READ, account_id, DataMode(data_mode))
-    except RemitsError:
-        return False
-    return True
+    return is_authorized(call.db, call.principal, Effect.READ, account_id, DataMode(data_mode))
 
 
 def manifest_of(record: VerificationRecord) -> Manifest:

@@ -3,9 +3,9 @@
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field
-from sqlalchemy import select, update
+from sqlalchemy import select
 
-from remits_cli import DataMode, Effect
+from remits_cli import Effect
 from remits_cli.fields import Id, Label
 from remits_components.contract.variants import BranchRequest
 from remits_components.layout import Family
@@ -13,12 +13,21 @@ from remits_components.server import subscriptions
 from remits_components.server.branches import is_variant, no_such_branch
 from remits_components.server.tables import Subscription
 from remits_platform.codes import PlatformCode
-from remits_platform.contract import Access, AccountLink, AccountSettings, AccountType, NewAccount
-from remits_platform.server import account_routes
-from remits_platform.server.access import authorize
+from remits_platform.contract import (
+    Access,
+    AccountLink,
+    AccountSettings,
+    AccountType,
+    Email,
+    NewAccount,
+    Role,
+    RoleChange,
+)
+from remits_platform.server import account_routes, members
+from remits_platform.server.access import require_role
 from remits_platform.server.hierarchy import get_account, lineage, parent_edges
 from remits_platform.server.offers import Tool, ToolInput
-from remits_platform.server.tables import Edge, Membership, Token, User
+from remits_platform.server.tables import Edge, Membership, User
 from remits_runtime.codes import RuntimeCode
 from remits_runtime.server.runs import label_of
 from remits_runtime.server.toolbox import ToolUse
@@ -30,8 +39,8 @@ _TAKES = {
     "account_create": ("name", "type", "enable_http_audits", "test_hosts"),
     "account_update": ("name", "type", "enable_http_audits", "test_hosts"),
     "user_list": (),
-    "user_create": ("email", "name", "test", "prod"),
-    "user_update": ("email", "name", "test", "prod"),
+    "user_create": ("email", "name", "role", "test", "prod"),
+    "user_update": ("email", "name", "role", "test", "prod"),
     "edge_create": ("parent_account_id",),
     "edge_update": ("parent_account_id", "component_branch", "confirm_primary_edge"),
 }
@@ -53,7 +62,8 @@ class Administration(ToolInput):
     type: Annotated[AccountType, BeforeValidator(lambda value: str(value).upper())] | None = None
     enable_http_audits: bool | None = None
     test_hosts: Annotated[list[Label], Field(max_length=100)] | None = None
-    email: Annotated[str, Field(pattern=r"^[^@\s\x00]+@[^@\s\x00]+$", max_length=200)] | None = None
+    email: Email | None = None
+    role: Role | None = None
     test: Access | None = None
     prod: Access | None = None
     parent_account_id: Id | None = Field(None, validation_alias=AliasChoices("parentAccountId", "parentId"))
@@ -104,6 +114,7 @@ def administer(use: ToolUse, asked: Administration) -> object:
         )
         account_id = account_routes.create_account(call, new).account_id
     elif asked.action == "account_update":
+        require_role(call, Role.ADMIN, "change it", account_id)
         account = get_account(call.db, account_id)
         account.name, account.type = asked.name or account.name, asked.type or account.type
         account.settings = AccountSettings.model_validate(account.settings).model_copy(update=settings).model_dump()
@@ -141,33 +152,28 @@ def _subscribe(use: ToolUse, asked: Administration) -> None:
 def _users(use: ToolUse, asked: Administration) -> object:
     call, db = use.call, use.call.db
     if asked.action != "user_list":
+        change = RoleChange(email=asked.needs("email"), **asked.given("name", "role", "test", "prod"))
         db.lock("users")
-        email = asked.needs("email").lower()
-        user = db.scalar(select(User).where(User.email == email)) or User(email=email, is_owner=False)
-        member = db.get(Membership, (use.account_id, user.id)) if user.id else None
+        member = members.membership_of(db, change.email, use.account_id)
         if member is None and asked.action == "user_update":
-            raise ToolCode.NOTHING_FOUND(f"Account {use.account_id} has no user {email}.")
+            raise ToolCode.NOTHING_FOUND(f"Account {use.account_id} has no user {change.email}.")
         if member and asked.action == "user_create":
             raise ToolCode.EDIT_REFUSED(
-                f"Account {use.account_id} has the user {email} already.", fix="Use user_update."
+                f"Account {use.account_id} has the user {change.email} already.", fix="Use user_update."
             )
-        # Nobody hands out a lane that they could not write themselves.
-        authorize(db, call.principal, Effect.WRITE, use.account_id, DataMode.TEST)
-        db.add(user)
-        db.flush()
-        member = member or Membership(account_id=use.account_id, user_id=user.id, test=Access.WRITE, prod=Access.NONE)
-        for name, value in asked.given("name", "test", "prod").items():
-            setattr(member, name, value)
-        db.add(member)
-        for lane, access in asked.given("test", "prod").items():
-            wider = list(Access)[list(Access).index(access) + 1 :]
-            theirs = Token.user_id == user.id, Token.account_id == use.account_id, getattr(Token, lane).in_(wider)
-            db.execute(update(Token).where(*theirs).values({lane: access}))
+        members.set_role(call, use.account_id, change)
     rows = db.execute(
         select(Membership, User).join(User).where(Membership.account_id == use.account_id).order_by(User.email)
     )
     users = [
-        {"userId": who.id, "email": who.email, "name": each.name, "test": each.test, "prod": each.prod}
+        {
+            "userId": who.id,
+            "email": who.email,
+            "name": each.name,
+            "role": each.role,
+            "test": each.test,
+            "prod": each.prod,
+        }
         for each, who in rows
     ]
     return {"users": users, "total": len(users)}
