@@ -32,6 +32,7 @@ ONE_COMMAND = {
     "tickets": "ticket queue",
     "tools": "tools",
     "verify": "activity inspect",
+    "warm": "warm status",
 }
 EVERYWHERE = """
 import anyio, mcp, sys

@@ -33,7 +33,7 @@ class Daemon:
         self.log = self.folder / f"{name}.log"
         self._home = home
         self._record = self.folder / "process.json"
-        self._announcement: IO[str] | None = None
+        self._announcements: list[IO[str]] = []
 
     def find(self) -> Record | None:
         """What the running process announced, or None if none is running."""
@@ -96,18 +96,20 @@ class Daemon:
             yield
 
     def announce(self, **details: object) -> None:
-        """For the process itself: say that it is ready."""
+        """For the process itself: say that it is there, or what has changed."""
         draft = self._record.with_suffix(".draft")
-        self._announcement = open(draft, "w", opener=private)  # noqa: SIM115
-        fcntl.flock(self._announcement, fcntl.LOCK_EX)
-        json.dump({"pid": os.getpid(), **details}, self._announcement)
-        self._announcement.flush()
+        announcement = open(draft, "w", opener=private)  # noqa: SIM115
+        fcntl.flock(announcement, fcntl.LOCK_EX)
+        json.dump({"pid": os.getpid(), **details}, announcement)
+        announcement.flush()
         draft.replace(self._record)
+        # An earlier one stays locked: a reader may have opened it just before it was replaced.
+        self._announcements.append(announcement)
 
     def withdraw(self) -> None:
         """For the process itself: stop being found, before it lets go of its port."""
-        if self._announcement:
-            self._announcement.close()
+        for announcement in self._announcements:
+            announcement.close()
 
     def _open_lock(self) -> IO[str]:
         return open(self._home.prepare(f"{self.name}/process.lock"), "a", opener=private)

@@ -4,15 +4,32 @@ import gc
 import os
 import sys
 
+INTERCEPTOR = "remits_warm.caller"
+"""Where this is installed, its `launch(run)` decides which process runs the command."""
+
 
 def main() -> None:
+    try:
+        launch = __import__(INTERCEPTOR, fromlist=["launch"]).launch
+    except Exception:
+        launch = None
+    sys.exit(launch(run) if launch else run())
+
+
+def prepare() -> None:
+    """Make the imports that follow cheaper."""
     # Start-up makes objects that live until exit, so looking for garbage among them is wasted time.
     gc.set_threshold(200_000)
-    env = dict(os.environ)
     # pydantic would otherwise read the metadata of every installed package, looking for plugins of its own.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     # httpx would otherwise load its own command line, and rich and pygments with it.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
+
+def run() -> int:
+    """Run the process's command line, and give its exit code."""
+    env = dict(os.environ)
+    prepare()
 
     from remits_cli.invocation import invoke
     from remits_cli.streams import Streams
@@ -22,4 +39,4 @@ def main() -> None:
     os.dup2(2, 1)
     envelope = invoke(sys.argv[1:], env, streams=Streams(sys.stdin, stdout, sys.stderr))
     gc.freeze()
-    sys.exit(envelope.exit_code)
+    return envelope.exit_code

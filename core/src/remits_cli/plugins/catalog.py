@@ -31,6 +31,7 @@ CATALOG = {
     "tickets": FirstParty(("ticket",)),
     "tools": FirstParty(("tools", "tool", "token"), ("components",)),
     "verify": FirstParty(("evidence", "verify", "activity", "workstream"), ("components",)),
+    "warm": FirstParty(("warm",)),
 }
 
 

@@ -43,7 +43,11 @@ class Discovery:
         points = sorted(
             entry_points(group="remits_cli"), key=lambda point: (not is_first_party(_dist(point)), point.name)
         )
-        halves = {point.name: _server_half(point) for point in entry_points(group="remits_cli.server")}
+        server_points = entry_points(group="remits_cli.server")
+        # A process that outlives a command, as the platform and the warm server do, may have loaded any of these.
+        lasting = [*server_points, *(point for point in points if is_first_party(_dist(point)))]
+        files = stamps(file for point in lasting for file in _modules(point))
+        halves = {point.name: _server_half(point) for point in server_points}
         for point in points:
             self._ask(point)
         data: dict[str, Any] = {
@@ -55,7 +59,7 @@ class Discovery:
         self._index = PluginIndex(data)
         for plugin, declaration in self.declared:
             self._add(plugin, declaration)
-        return data | {"files": stamps(file for point in points for file in self._watched_files(point))}
+        return data | {"files": stamps(file for point in points for file in self._watched_files(point)) | files}
 
     def _ask(self, point: EntryPoint) -> None:
         """Take all of a plugin's declarations, or none if any hook misbehaves."""
@@ -152,8 +156,7 @@ class Discovery:
         """The modules that shaped the index; for a broken plugin, any that might mend it."""
         package = point.module.partition(".")[0]
         if self.plugins[f"{_dist(point)}:{point.name}"]["problems"]:
-            source = _source(package)
-            yield from map(str, [source, *source.rglob("*.py")])
+            yield from (str(_source(package)), *_modules(point))
         for name, module in list(sys.modules.items()):
             if name.partition(".")[0] == package and getattr(module, "__file__", None):
                 yield str(module.__file__)
@@ -179,9 +182,14 @@ def _source(package: str) -> Path:
     return Path(os.devnull)
 
 
+def _modules(point: EntryPoint) -> list[str]:
+    source = _source(point.module.partition(".")[0])
+    return list(map(str, source.rglob("*.py") if source.is_dir() else [source]))
+
+
 def _server_half(point: EntryPoint) -> ServerHalf:
     assert point.dist is not None
-    return ServerHalf(version=point.dist.version, folder=str(_source(point.module.partition(".")[0])))
+    return ServerHalf(version=point.dist.version, changed=max(stamps(_modules(point)).values(), default=0))
 
 
 if __name__ == "__main__":

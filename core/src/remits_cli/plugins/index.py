@@ -60,7 +60,8 @@ class Plugin(TypedDict):
 
 class ServerHalf(TypedDict):
     version: str
-    folder: str
+    changed: int
+    """The time of its newest file."""
 
 
 class Extension(NamedTuple):
@@ -84,29 +85,43 @@ class PluginIndex:
         self.commands: dict[str, Entry] = data["commands"]
         self.server_halves: dict[str, ServerHalf] = data["serverHalves"]
         self._extensions: dict[str, list[tuple[str, dict[str, Any]]]] = data["extensions"]
+        self._data = data
 
     @classmethod
     def load(cls, home: StateFolder, *, rebuild: bool = False) -> "PluginIndex":
         """The stored index, rebuilt first if the install or a plugin's code has changed."""
         checked_at, index = _recent.get(home.root, (0.0, None))
-        if index and not rebuild and time.monotonic() - checked_at < TRUSTED_SECONDS:
+        if index and not rebuild and (time.monotonic() - checked_at < TRUSTED_SECONDS or index.confirm(home)):
             return index
-        index = cls._read(home, rebuild=rebuild)
+        return cls._read(home, rebuild=rebuild)._trusted(home)
+
+    def confirm(self, home: StateFolder) -> bool:
+        """Whether nothing that it rests on has changed. If so, `load` gives it for a while without looking."""
+        return self._rests_on(_setup(home)) and bool(self._trusted(home))
+
+    @property
+    def fingerprint(self) -> str:
+        """The same in two processes only if they found the same code."""
+        return str(zlib.crc32(json.dumps([self._data["setup"], self._data["files"]]).encode()))
+
+    def _rests_on(self, setup: dict[str, Any]) -> bool:
+        return bool(self._data["setup"] == setup and self._data["files"] == stamps(self._data["files"]))
+
+    def _trusted(self, home: StateFolder) -> "PluginIndex":
         _recent.clear()
-        _recent[home.root] = time.monotonic(), index
-        return index
+        _recent[home.root] = time.monotonic(), self
+        return self
 
     @classmethod
     def _read(cls, home: StateFolder, *, rebuild: bool) -> "PluginIndex":
-        installed, disabled = _installed(), []
-        with suppress(RemitsError, TypeError):
-            disabled = sorted(map(str, home.read("config.json").get(DISABLED, ())))
-        name = f"cache/plugins-{zlib.crc32(json.dumps([sys.prefix, *installed, disabled]).encode()):08x}.json"
+        setup = _setup(home)
+        kind = json.dumps([sys.prefix, *setup["installed"], setup["disabled"]])
+        name = f"cache/plugins-{zlib.crc32(kind.encode()):08x}.json"
         with suppress(RemitsError, ValueError, KeyError, TypeError):
-            data = json.loads(home.read_text(name) or "")
-            if not rebuild and data["installed"] == installed and data["files"] == stamps(data["files"]):
-                return cls(data)
-        data = _discover(disabled) | {"installed": installed}
+            stored = cls(json.loads(home.read_text(name) or ""))
+            if not rebuild and stored._rests_on(setup):
+                return stored
+        data = _discover(setup["disabled"]) | {"setup": setup}
         with suppress(RemitsError):
             home.write_text(name, json.dumps(data))
         return cls(data)
@@ -143,9 +158,18 @@ class PluginIndex:
 def stamps(paths: Iterable[str]) -> dict[str, int]:
     found = {}
     for path in paths:
-        with suppress(OSError):
+        try:
             found[path] = os.stat(path).st_mtime_ns
+        except OSError:
+            continue
     return found
+
+
+def _setup(home: StateFolder) -> dict[str, Any]:
+    disabled = []
+    with suppress(RemitsError, TypeError):
+        disabled = sorted(map(str, home.read("config.json").get(DISABLED, ())))
+    return {"installed": _installed(), "disabled": disabled}
 
 
 def _installed() -> dict[str, list[int]]:

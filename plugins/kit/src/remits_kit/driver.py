@@ -46,7 +46,7 @@ class Cli:
 
     @classmethod
     def in_new_home(cls, folder: Path) -> Self:
-        """A user who has nothing of the machine's: no state, git settings or proxy."""
+        """A user who has nothing of the machine's: no state, git settings, proxy or warm server."""
         (home := folder / "home").mkdir()
         (home / ".gitconfig").write_text(
             "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n"
@@ -56,7 +56,7 @@ class Cli:
             for name, value in os.environ.items()
             if not name.startswith(_AMBIENT) and not name.lower().endswith("_proxy")
         }
-        return cls(env | {"HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1"}, folder)
+        return cls(env | {"HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1", "REMITS_WARM": "0"}, folder)
 
     def __call__(self, *argv: object) -> Ran:
         """Run a command in this process."""
@@ -74,6 +74,8 @@ class Cli:
     def spawn(self, *argv: object, **options: Any) -> subprocess.Popen[str]:
         """Start a command as a process of its own, with its output piped."""
         streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        # Away from the terminal that the tests may run in.
+        streams["start_new_session"] = True
         program = [sys.executable, "-P", "-m", "remits_cli", *map(str, argv)]
         return subprocess.Popen(program, cwd=self.cwd, env=self.env, text=True, **streams | options)
 

@@ -19,8 +19,9 @@ def _user(folder: Path) -> Iterator[Cli]:
     try:
         yield cli
     finally:
-        if (cli.state / "platform").exists():
-            cli("platform", "stop")
+        for server in ("platform", "warm"):
+            if (cli.state / server).exists():
+                cli(server, "stop")
 
 
 @pytest.fixture

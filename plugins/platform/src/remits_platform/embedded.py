@@ -8,13 +8,12 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
 from importlib.util import find_spec
 
 from remits_cli import App
 from remits_cli.daemon import Record
 from remits_cli.plugins.catalog import not_installed
-from remits_cli.plugins.index import PluginIndex, stamps
+from remits_cli.plugins.index import PluginIndex
 
 OWNER_KEY = "platform/owner-key"
 KEEP_ALIVE = "platform/keep-alive"
@@ -46,14 +45,9 @@ def ensure_running(app: App) -> Record:
     return app.embedded.start([sys.executable, "-P", "-m", "remits_platform.server", str(app.home.root), build], env)
 
 
-@lru_cache(maxsize=1)
 def installed_build(plugins: PluginIndex) -> Build:
-    def newest_file(folder: str) -> int:
-        files = (f"{root}/{name}" for root, _, names in os.walk(folder) for name in names if name.endswith(".py"))
-        return max(stamps(files).values(), default=0)
-
     return {
-        name: [*map(int, re.findall(r"\d+", half["version"])[:3]), newest_file(half["folder"])]
+        name: [*map(int, re.findall(r"\d+", half["version"])[:3]), half["changed"]]
         for name, half in plugins.server_halves.items()
     }
 

@@ -76,6 +76,7 @@ def environment(
     run_id: str,
 ) -> dict[str, str]:
     kept = {name: value for name, value in env.items() if not f"{name}=".startswith(_DROPPED)}
+    kept |= {name: value for name, value in env.items() if name == "REMITS_WARM"}
     settings = {
         "REMITS_HOME": state,
         "REMITS_BASE_URL": base_url,

@@ -1,0 +1,1 @@
+"""A fork server that has the libraries and plugins imported, so that a command starts at once."""

@@ -1,0 +1,39 @@
+"""What the server does once, so that no command has to. It runs no command and reads no session."""
+
+from contextlib import suppress
+from importlib import import_module
+
+from remits_cli.plugins.catalog import is_first_party
+from remits_cli.plugins.index import PluginIndex
+
+_IMPORTED_ON_DEMAND = (
+    "remits_cli.client",
+    "remits_cli.events",
+    "remits_cli.execution",
+    "remits_cli.fields",
+    "remits_cli.help",
+    "encodings.idna",
+    "encodings.utf_8_sig",
+    "httpcore",
+    "jq",
+)
+
+
+def preload(plugins: PluginIndex) -> None:
+    """A stranger's plugin is left to the fork: it may be slow to import, start threads or read the environment."""
+    ours = {plugin["name"] for plugin in plugins.plugins if is_first_party(plugin["distribution"])}
+    targets = [entry["target"] for entry in plugins.commands.values() if entry["plugin"] in ours]
+    for kind in ("options", "guards", "observers", "default_hosts", "health_checks"):
+        targets += [each.fields["target"] for each in plugins.extensions(kind) if each.plugin in ours]
+    for module in (*_IMPORTED_ON_DEMAND, *(target.partition(":")[0] for target in targets)):
+        # The command that needs a broken module will report it.
+        with suppress(Exception):
+            import_module(module)
+
+    from remits_cli.wire import Model
+
+    pending = [Model]
+    while pending:
+        model = pending.pop()
+        pending += model.__subclasses__()
+        model.model_rebuild(raise_errors=False)
