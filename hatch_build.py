@@ -22,6 +22,7 @@ class Members(MetadataHookInterface):
 def requirements(manifest: Path) -> list[str]:
     """Also without the extra: pip would look on an index for a plugin that another needs by its bare name."""
     project = tomllib.loads(manifest.read_text(encoding="utf-8"))["project"]
-    extras = ["", "[server]"] if "server" in project.get("optional-dependencies", {}) else [""]
+    wanted = [extra for extra in ("server", "postgresql") if extra in project.get("optional-dependencies", {})]
+    extras = ["", f"[{','.join(wanted)}]"] if wanted else [""]
     source = f"=={project['version']}" if os.environ.get("REMITS_BUILD_RELEASE") else f" @ {manifest.parent.as_uri()}"
     return [project["name"] + extra + source for extra in extras]

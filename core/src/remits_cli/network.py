@@ -18,11 +18,7 @@ class Route(NamedTuple):
 
 def route_to(url: str, env: Mapping[str, str]) -> Route:
     target = urlsplit(url)
-    if (
-        target.scheme == "http"
-        and not _within(target.hostname, "127.0.0.0/8", "::1")
-        and target.hostname != "localhost"
-    ):
+    if travels_in_clear(url):
         raise Code.INSECURE_HOST(f"{url} is plain HTTP, so a token would travel in clear.", fix="Use its https:// URL.")
     proxy = _proxy(url, env)
     if target.scheme == "http" and not (proxy or "").startswith("https:"):
@@ -37,6 +33,15 @@ def route_to(url: str, env: Mapping[str, str]) -> Route:
         )
     except OSError as error:
         raise Code.BAD_NETWORK_SETTINGS(f"SSL_CERT_FILE names {file}, which cannot be loaded: {error}.") from error
+
+
+def is_loopback(host: str | None) -> bool:
+    return host == "localhost" or _within(host, "127.0.0.0/8", "::1")
+
+
+def travels_in_clear(url: str) -> bool:
+    target = urlsplit(url)
+    return target.scheme == "http" and not is_loopback(target.hostname)
 
 
 def _proxy(url: str, env: Mapping[str, str]) -> str | None:

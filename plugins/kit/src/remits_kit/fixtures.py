@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import pytest
 
 from remits_kit import postgresql
 from remits_kit.driver import Cli
+from remits_kit.team import Team
 
 
 @contextmanager
@@ -31,16 +32,28 @@ def cli(tmp_path: Path) -> Iterator[Cli]:
         yield user
 
 
+@pytest.fixture(scope="session")
+def postgresql_server() -> Iterator[postgresql.Server]:
+    if not (programs := postgresql.programs()) or not find_spec("procrastinate"):
+        pytest.skip("needs PostgreSQL (initdb) and remits-cli-platform[postgresql]")
+    with postgresql.running(programs) as server:
+        yield server
+
+
+@pytest.fixture
+def team(postgresql_server: postgresql.Server, tmp_path: Path) -> Iterator[Team]:
+    """An empty database, on which the test starts replicas and workers."""
+    (folder := tmp_path / "servers").mkdir()
+    operator = Cli.in_new_home(folder).with_env(REMITS_DATABASE_URL=postgresql_server.new_database())
+    with closing(Team(operator)) as started:
+        yield started
+
+
 @pytest.fixture(scope="session", params=["sqlite", "postgresql"])
 def running_platform(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Cli]:
     """One platform per database, for the whole session."""
-    with ExitStack() as stack:
-        url = None
-        if request.param == "postgresql":
-            if not (programs := postgresql.programs()) or not find_spec("psycopg"):
-                pytest.skip("needs PostgreSQL (initdb) and psycopg")
-            url = stack.enter_context(postgresql.running(programs))
-        owner = stack.enter_context(_user(tmp_path_factory.mktemp(request.param)))
+    url = request.getfixturevalue("postgresql_server").new_database() if request.param == "postgresql" else None
+    with _user(tmp_path_factory.mktemp(request.param)) as owner:
         owner.write(str(owner.state / "platform/settings.json"), json.dumps({"databaseUrl": url}))
         owner.ok("platform", "start")
         yield owner

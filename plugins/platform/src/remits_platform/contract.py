@@ -38,6 +38,18 @@ Email = Annotated[
         strip_whitespace=True, to_lower=True, pattern=r"^[^@\s\x00-\x1f\x7f]+@[^@\s\x00-\x1f\x7f]+$", max_length=200
     ),
 ]
+
+
+class NodeRole(StrEnum):
+    """What a process of the platform is for."""
+
+    EMBEDDED = "embedded"
+    REPLICA = "replica"
+    WORKER = "worker"
+
+
+HEALTH_PATH, READY_PATH = "/cli/health", "/cli/ready"
+
 Remote = Annotated[str, StringConstraints(pattern=r"^[^-\s\x00][^\x00-\x1f]*$", max_length=2000)]
 
 

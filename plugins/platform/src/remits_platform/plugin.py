@@ -5,7 +5,11 @@ from remits_cli import Command, DefaultHost, HealthCheck, SignIn, hookimpl
 
 @hookimpl
 def remits_commands() -> Iterator[Command]:
-    yield Command("platform", "Manage the platform on this machine.", "remits_platform.commands.lifecycle:platform")
+    yield Command(
+        "platform",
+        "Run and manage a platform: this machine's, or a team's.",
+        "remits_platform.commands.lifecycle:platform",
+    )
     yield Command("accounts", "List, create and link accounts.", "remits_platform.commands.accounts:accounts")
 
 

@@ -136,10 +136,10 @@ class Mirror:
 
 @contextmanager
 def open_mirror(platform: Platform, account_id: int, remote: str) -> Iterator[Mirror]:
-    """One landing at a time uses an account's mirror."""
+    """One landing at a time uses an account's mirror, whichever replica it is on."""
     require_allowed_remote(platform, remote)
     mirrors, name = StateFolder(platform.folder / "mirrors", logging.warning), f"{account_id}.git"
-    with mirrors.lock(name):
+    with mirrors.lock(name), platform.database.alone(f"landing:{account_id}"):
         folder = mirrors.prepare(f"{name}/HEAD").parent
         git = Git(folder, os.environ).with_env(GIT_DIR=str(folder), GIT_ALLOW_PROTOCOL="file:git:http:https:ssh")
         if platform.team:  # A redirect could lead to a host that is not allowed.

@@ -1,15 +1,18 @@
 """Transactions that behave alike on SQLite and PostgreSQL."""
 
+import hashlib
 import threading
-import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import JSON, DateTime, Dialect, Engine, MetaData, TypeDecorator, create_engine, event, func, select
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import DeclarativeBase, Session
+
+from remits_platform.codes import PlatformCode
 
 T = TypeVar("T")
 
@@ -57,7 +60,7 @@ class Transaction(Session):
     def lock(self, name: str) -> None:
         """Until commit, keep out other writers that ask for this name. SQLite has one writer anyway."""
         if self.get_bind().dialect.name == "postgresql":
-            self.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+            self.execute(select(func.pg_advisory_xact_lock(_key(name))))
 
 
 class Database:
@@ -69,7 +72,16 @@ class Database:
             # SQLite's own wait for the write lock sleeps and polls. A mutex hands over at once.
             self._one_writer = threading.Lock()
         else:
-            self.engine = create_engine(url, pool_size=10, max_overflow=40, pool_pre_ping=True, hide_parameters=True)
+            self.engine = create_engine(
+                url,
+                # A thread may need a second connection while it holds one, so a cap could starve them all.
+                pool_size=20,
+                max_overflow=-1,
+                pool_use_lifo=True,
+                pool_pre_ping=True,
+                hide_parameters=True,
+                connect_args={"connect_timeout": 10},
+            )
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
             self._hasty = self.engine
 
@@ -91,10 +103,41 @@ class Database:
         for callback in db.after_commit:
             callback()
 
+    @contextmanager
+    def alone(self, name: str, *, wait: bool = True) -> Iterator[bool]:
+        """Keep other processes from the same name, across any number of transactions. False if one has it."""
+        if self.engine.dialect.name != "postgresql":
+            yield True
+            return
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            lock = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
+            ours = connection.scalar(select(lock(_key(name)))) is not False
+            try:
+                yield ours
+            finally:
+                with suppress(OperationalError):  # A lost connection has let go already.
+                    connection.execute(select(func.pg_advisory_unlock_all()))
+
     def close(self) -> None:
         self.engine.dispose()
         self._reader.dispose()
         self._hasty.dispose()
+
+
+@contextmanager
+def reachable() -> Iterator[None]:
+    """For a command that opens the database itself."""
+    try:
+        yield
+    except OperationalError as error:
+        raise PlatformCode.TRANSIENT(
+            f"The database is not available: {' '.join(str(error.orig).split())}",
+            fix="Check its URL, and that it runs.",
+        ) from error
+
+
+def _key(name: str) -> int:
+    return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest(), signed=True)
 
 
 def _sqlite(url: str, begin: str, synchronous: str = "FULL") -> Engine:

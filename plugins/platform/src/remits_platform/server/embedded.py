@@ -1,14 +1,11 @@
 """The embedded platform's process: loopback only, one per state folder, gone when nobody needs it."""
 
 import asyncio
-import gc
 import logging
 import os
-import secrets
 import socket
 import time
 from contextlib import suppress
-from datetime import timedelta
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -21,52 +18,36 @@ from remits_cli.state import StateFolder
 from remits_platform.contract import Access
 from remits_platform.embedded import KEEP_ALIVE, LEAVE_IF_IDLE, OWNER_KEY, Build
 from remits_platform.server.access import issue_token
-from remits_platform.server.database import now
 from remits_platform.server.host import Platform
 from remits_platform.server.pool import Pool
-from remits_platform.server.settings import Settings
-from remits_platform.server.tables import Installation, Reply, Token, User
-from remits_platform.server.tasks import interrupt_orphans
-from remits_platform.server.web import Doorway, create_app
+from remits_platform.server.settings import FILE, Settings
+from remits_platform.server.steward import Steward
+from remits_platform.server.tables import Token, User, installation_id
+from remits_platform.server.web import Doorway, create_app, until_stopped, uvicorn_config
 
 log = logging.getLogger(__name__)
-
-REPLIES_KEPT = timedelta(days=1)
 
 
 class EmbeddedServer(uvicorn.Server):
     def __init__(self, home: StateFolder, daemon: Daemon, build: Build) -> None:
         self._home, self._daemon, self._build = home, daemon, build
-        self._platform = Platform(daemon.folder, Settings.read(daemon.folder))
+        self._platform = Platform(daemon.folder, Settings.read(daemon.folder / FILE))
         self._pool = Pool(self._platform)
         # A page in the user's browser can reach loopback, but only under its own host name.
         self._door = Doorway(TrustedHostMiddleware(create_app(self._platform), ["127.0.0.1", "localhost"]))
-        super().__init__(
-            uvicorn.Config(
-                self._door,
-                lifespan="off",
-                ws="websockets-sansio",
-                log_config=None,
-                access_log=False,
-                proxy_headers=False,
-                timeout_graceful_shutdown=5,
-            )
-        )
+        super().__init__(uvicorn_config(self._door, proxy_headers=False, timeout_graceful_shutdown=5))
 
     def serve_on_loopback(self) -> None:
         listener = socket.create_server(("127.0.0.1", 0))
         with suppress(OSError):  # The port of last time keeps URLs working, if it is free.
             listener = socket.create_server(("127.0.0.1", urlsplit(self._daemon.last_seen().get("url", "")).port or 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.run([listener])
+        with Steward(self._platform), until_stopped():
+            self.run([listener])
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         assert sockets
         platform_id = self._prepare_store()
-        interrupt_orphans(self._platform)
-        # Left alone, the collector walks every module again and again during a large answer.
-        gc.freeze()
-        gc.set_threshold(10_000)
         self._pool.start()
         await super().startup(sockets)
         asyncio.get_running_loop().add_signal_handler(LEAVE_IF_IDLE, self._leave_if_idle)
@@ -106,13 +87,12 @@ class EmbeddedServer(uvicorn.Server):
         self._pool.close()
 
     def _prepare_store(self) -> str:
-        """Give the owner a new key, drop what has expired, and return the platform's id."""
+        """Give the owner a new key, and return the platform's id."""
         with self._platform.database.write() as db:
-            installation = db.scalar(select(Installation)) or Installation(id=secrets.token_hex(8))
+            platform_id = installation_id(db)
             owner = db.scalar(select(User).where(User.is_owner)) or User(email=f"{os_user()}@localhost", is_owner=True)
-            db.add_all([installation, owner])
-            db.execute(delete(Token).where(Token.expires_at.is_(None) | (Token.expires_at < now())))
-            db.execute(delete(Reply).where(Reply.created_at < now() - REPLIES_KEPT))
+            db.add(owner)
+            db.execute(delete(Token).where(Token.expires_at.is_(None)))
             key = issue_token(db, owner.id, None, Access.WRITE, Access.WRITE, None)
         self._home.write_text(OWNER_KEY, key)
-        return installation.id
+        return platform_id

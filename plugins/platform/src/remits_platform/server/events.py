@@ -1,17 +1,19 @@
 """Events are stored with the change that causes them, numbered in commit order, and sent over WebSocket."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 from sqlalchemy import func, select
+from sqlalchemy.exc import OperationalError
 
 from remits_cli import DataMode, Effect, RemitsError
 from remits_cli.contract import EVENTS_PATH, FROM_NOW
 from remits_cli.fields import Label
+from remits_platform.codes import PlatformCode
 from remits_platform.server.access import authorize
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction
@@ -31,7 +33,7 @@ def publish(
     db.flush()
     db.lock("events")
     db.add(Event(account_id=account_id, data_mode=data_mode, topic=topic, kind=kind, data=data))
-    db.after_commit.append(platform.new_event.ring)
+    platform.signal(db, topic)
 
 
 class Subscription(Claim):
@@ -75,7 +77,8 @@ async def stream(socket: WebSocket, wanted: Annotated[Subscription, Query()]) ->
     def wake() -> None:
         loop.call_soon_threadsafe(news.set)
 
-    platform.new_event.listeners.add(wake)
+    listening = ExitStack()
+    listening.enter_context(platform.bell.listening(wanted.topic, wake))
     try:
         after = wanted.after
         events, reached = await run_in_threadpool(read, after)
@@ -92,7 +95,9 @@ async def stream(socket: WebSocket, wanted: Annotated[Subscription, Query()]) ->
             events, reached = await run_in_threadpool(read, after)
     except RemitsError as error:
         await socket.close(1008, error.code)
+    except OperationalError:
+        await socket.close(1013, PlatformCode.TRANSIENT.name)
     except WebSocketDisconnect:
         pass
     finally:
-        platform.new_event.listeners.discard(wake)
+        listening.close()

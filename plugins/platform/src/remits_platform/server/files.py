@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import insert, select
+from sqlalchemy import insert, select, update
 
 from remits_cli import DataMode
 from remits_cli.transfers import CHUNK_BYTES, MISSING_FILES, PUT_FILES, READ_FILE, Digests, Parcel, Piece, Place
@@ -78,6 +78,10 @@ def put_files(call: Call, parcel: Parcel) -> Digests:
         sizes = {digest: checked_size(digest, parts) for digest, parts in parcel.files.items()}
     shelf.add(call.db, Chunk, {digest: {"content": chunk} for digest, chunk in chunks.items()})
     shelf.add(call.db, File, {digest: {"size": size, "chunks": parcel.files[digest]} for digest, size in sizes.items()})
+    for some in batches({part for parts in parcel.files.values() for part in parts}):
+        call.db.execute(
+            update(Chunk).filter_by(**shelf._asdict()).where(Chunk.digest.in_(some)).values(loose_since=None)
+        )
     return Digests(digests=list(sizes))
 
 

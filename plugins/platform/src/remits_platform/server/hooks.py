@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from remits_platform.server.activity import Scope
     from remits_platform.server.calls import Call
     from remits_platform.server.database import Transaction
+    from remits_platform.server.host import Platform
     from remits_platform.server.notifications import Notifier
     from remits_platform.server.offers import ContextCall, Tool
     from remits_platform.server.routing import Routes
@@ -37,7 +38,19 @@ class TaskFamily:
     name: str
     run: Callable[["Job"], "Outcome"]
     abandon: Callable[["Transaction", "Task"], None] | None = None
-    """Tidies up after a task that a crash cut off."""
+    """Tidies up after a task that did not complete. Its `status` and `error` say why."""
+    rewind: Callable[["Transaction", "Task"], None] | None = None
+    """Readies an interrupted task to run again from its beginning. Without it, the family is never repeated."""
+
+
+@dataclass(frozen=True)
+class Chore:
+    """Periodic work. Any process may do it, but never two at once, so doing it again must be harmless."""
+
+    name: str
+    """What it does, as in "expire old rows"."""
+    seconds: float
+    run: Callable[["Platform"], None]
 
 
 class Hooks:
@@ -58,6 +71,11 @@ class Hooks:
     @hookspec
     def remits_tasks(self) -> Iterable[TaskFamily]:
         """Run long work."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_chores(self) -> Iterable[Chore]:
+        """Do something every so often."""
         raise NotImplementedError
 
     @hookspec

@@ -2,8 +2,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from remits_platform.server import account_routes, files, session_routes
-from remits_platform.server.hooks import Migrations, hookimpl
+from remits_platform.server.hooks import Chore, Migrations, hookimpl
 from remits_platform.server.notifications import SMTP, Notifier
+from remits_platform.server.retention import RETENTION
 from remits_platform.server.routing import Routes
 
 
@@ -15,6 +16,11 @@ def remits_routes() -> Iterator[Routes]:
 @hookimpl
 def remits_migrations() -> Iterator[Migrations]:
     yield Migrations("platform", Path(__file__).with_name("migrations"), after=())
+
+
+@hookimpl
+def remits_chores() -> Iterator[Chore]:
+    yield RETENTION
 
 
 @hookimpl

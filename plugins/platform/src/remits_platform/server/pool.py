@@ -1,18 +1,16 @@
 """Delivers the embedded platform's tasks to threads, by priority and then by age."""
 
-import logging
 import threading
 
 from sqlalchemy import select
 
-from remits_platform.server.database import now
+from remits_platform.server.bells import TASKS
 from remits_platform.server.host import Platform
+from remits_platform.server.steward import surviving
 from remits_platform.server.tables import Task
-from remits_platform.server.tasks import Status, run_task
+from remits_platform.server.tasks import Status, run_task, runnable
 
-log = logging.getLogger(__name__)
-
-LOOK_AGAIN_SECONDS = 5.0
+LOOK_AGAIN_SECONDS = 1.0
 
 
 class Pool:
@@ -31,7 +29,6 @@ class Pool:
             return db.scalar(select(Task.id).where(Task.status == Status.QUEUED).limit(1)) is not None
 
     def start(self) -> None:
-        self._platform.new_task.listeners.add(self._news.set)
         threading.Thread(target=self._dispatch, daemon=True).start()
 
     def close(self) -> None:
@@ -39,19 +36,18 @@ class Pool:
         self._open = False
 
     def _dispatch(self) -> None:
-        while self._open:
-            self._news.clear()
-            try:
-                for task_id in self._due():
-                    self._running.add(task_id)
-                    threading.Thread(target=self._run, args=[task_id], daemon=True).start()
-            except Exception:
-                log.exception("Could not look for tasks")
-            self._news.wait(LOOK_AGAIN_SECONDS)
+        with self._platform.bell.listening(TASKS, self._news.set):
+            while self._open:
+                self._news.clear()
+                with surviving("look for tasks"):
+                    for task_id in self._due():
+                        self._running.add(task_id)
+                        threading.Thread(target=self._run, args=[task_id], daemon=True).start()
+                self._news.wait(LOOK_AGAIN_SECONDS)
 
     def _due(self) -> list[str]:
         running = self._running.copy()
-        due = select(Task.id).where(Task.status == Status.QUEUED, Task.due_at <= now(), Task.id.not_in(running))
+        due = select(Task.id).where(runnable(), Task.id.not_in(running))
         with self._platform.database.read() as db:
             room = self._platform.settings.concurrent_tasks - len(running)
             return list(db.scalars(due.order_by(Task.priority, Task.due_at).limit(room)))

@@ -27,6 +27,7 @@ _STATUSES = {
     Exit.NOT_ALLOWED: HTTPStatus.FORBIDDEN,
     Exit.UNAVAILABLE: HTTPStatus.SERVICE_UNAVAILABLE,
     Code.NOT_SIGNED_IN.name: HTTPStatus.UNAUTHORIZED,
+    PlatformCode.RATE_LIMITED.name: HTTPStatus.TOO_MANY_REQUESTS,
     PlatformCode.TOOL_ERROR.name: HTTPStatus.INTERNAL_SERVER_ERROR,
     Code.INTERNAL_ERROR.name: HTTPStatus.INTERNAL_SERVER_ERROR,
 }
@@ -91,6 +92,7 @@ class Routes:
                         key and f"{endpoint.route}:{key}",
                         subject(request) if subject else None,
                     ) as call:
+                        call.platform.admit(claim.repo_account_id, call.principal.user_id)
                         body = to_json(
                             {"result": rule(call, request), "world": call.world_facts(), "warnings": call.warnings}
                         )
@@ -130,15 +132,17 @@ def refusal(error: RemitsError, call: Call | None = None, status: int | None = N
         "warnings": call.warnings if call else [],
     }
     status = status or _STATUSES.get(error.code) or _STATUSES.get(error.exit_code, HTTPStatus.UNPROCESSABLE_ENTITY)
-    return fastapi.Response(to_json(body), status, media_type="application/json")
+    headers = {"Retry-After": "1"} if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE) else None
+    return fastapi.Response(to_json(body), status, headers, media_type="application/json")
 
 
 def coded(error: Exception, trace_id: str) -> RemitsError:
     if isinstance(error, RemitsError):
         return error
-    log.error("Request %s failed", trace_id, exc_info=error)
     if isinstance(error, OperationalError):
+        log.warning("Request %s failed: %s", trace_id, str(error.orig).partition("\n")[0])
         return PlatformCode.TRANSIENT(f"The platform's database is not available (trace {trace_id}).")
+    log.error("Request %s failed", trace_id, exc_info=error)
     return Code.INTERNAL_ERROR(
         f"The platform failed (trace {trace_id}).", fix="Its log has the cause: remits-cli platform logs"
     )

@@ -1,21 +1,50 @@
 """`settings.json` in the platform's folder. Every setting has a default."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, PositiveFloat, PositiveInt, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
 
 from remits_cli import Model
 from remits_cli.fields import explain
+from remits_cli.network import travels_in_clear
+from remits_cli.wire import MAX_BODY_BYTES
 from remits_platform.codes import PlatformCode
+
+FILE = "settings.json"
+
+
+def _postgresql(url: str) -> str:
+    with suppress(ArgumentError):
+        if (parsed := make_url(url.strip())).get_backend_name() in ("postgres", "postgresql"):
+            return parsed.set(drivername="postgresql").render_as_string(hide_password=False)
+    raise ValueError("it must be a postgresql:// URL")
+
+
+def _safe_origin(url: str) -> str:
+    if not re.fullmatch(r"https?://[^/?#@\s]+/?", url) or travels_in_clear(url):
+        raise ValueError("it must be https://HOST[:PORT], or http:// on loopback")
+    return url.removesuffix("/")
 
 
 class Settings(Model):
     model_config = ConfigDict(extra="forbid")
 
-    database_url: str | None = None
+    database_url: Annotated[str, AfterValidator(_postgresql)] | None = None
     """A PostgreSQL URL, in place of the SQLite file."""
+    public_url: Annotated[str, AfterValidator(_safe_origin)] | None = None
+    """Where users reach a team's platform. A replica that is not told takes its own address."""
+    stalled_seconds: PositiveFloat = 30
+    """How long a process may go unheard before its tasks end as interrupted."""
+    shutdown_seconds: PositiveInt = 25
+    event_days: PositiveFloat = 30
+    request_mebibytes: Annotated[int, Field(gt=0, le=MAX_BODY_BYTES >> 20)] = MAX_BODY_BYTES >> 20
+    requests_per_minute: PositiveInt = 12_000
+    runs_per_account: PositiveInt = 32
     idle_minutes: PositiveFloat = 60
     lane_minutes: PositiveFloat = 240
     concurrent_tasks: PositiveInt = 8
@@ -35,11 +64,20 @@ class Settings(Model):
     """For each channel, its `adapter` and that adapter's settings."""
 
     @classmethod
-    def read(cls, folder: Path) -> Self:
-        path = folder / "settings.json"
+    def read(cls, path: Path, *, required: bool = False) -> Self:
         try:
-            with suppress(FileNotFoundError):
-                return cls.model_validate_json(path.read_text("utf-8-sig"))
+            return cls.model_validate_json(path.read_text("utf-8-sig")) if required or path.exists() else cls()
         except ValidationError as error:
             raise PlatformCode.BAD_SETTINGS(f"{path}: {explain(error.errors())}") from error
-        return cls()
+        except (OSError, UnicodeError) as error:
+            raise PlatformCode.BAD_SETTINGS(f"{path} cannot be read as UTF-8 text: {error}.") from error
+
+    def changed(self, values: dict[str, str]) -> Self:
+        try:
+            return self.model_validate(dict(self) | values)
+        except ValidationError as error:
+            raise PlatformCode.BAD_SETTINGS(explain(error.errors())) from error
+
+    def store(self, folder: Path) -> str:
+        """The database's URL."""
+        return self.database_url or f"sqlite:///{folder / 'platform.sqlite'}"

@@ -2,10 +2,10 @@ import secrets
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Integer, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Integer, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from remits_platform.server.database import Table, now
+from remits_platform.server.database import Table, Transaction, now
 
 # SQLite numbers rows by itself only in a column of type INTEGER.
 Serial = BigInteger().with_variant(Integer, "sqlite")
@@ -16,6 +16,26 @@ class Installation(Table):
 
     __tablename__ = "installation"
     id: Mapped[str] = mapped_column(primary_key=True)
+
+
+def installation_id(db: Transaction) -> str:
+    """It is chosen at the first start."""
+    installation = db.scalar(select(Installation)) or Installation(id=secrets.token_hex(8))
+    db.add(installation)
+    return installation.id
+
+
+class Node(Table):
+    """A process of the platform. One that stopped in good order has no row."""
+
+    __tablename__ = "nodes"
+    id: Mapped[str] = mapped_column(primary_key=True)
+    role: Mapped[str]
+    host: Mapped[str]
+    pid: Mapped[int]
+    version: Mapped[str]
+    started_at: Mapped[datetime] = mapped_column(default=now)
+    alive_until: Mapped[datetime | None]
 
 
 class Account(Table):
@@ -124,6 +144,20 @@ class Task(Table):
     due_at: Mapped[datetime]
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
+    node_id: Mapped[str | None]
+    """The process that took it."""
+    stop_asked: Mapped[bool] = mapped_column(default=False)
+
+
+class Pause(Table):
+    """Holds back the queued tasks of one family, account and data lane."""
+
+    __tablename__ = "pauses"
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    data_mode: Mapped[str] = mapped_column(primary_key=True)
+    family: Mapped[str] = mapped_column(primary_key=True)
+    until: Mapped[datetime]
+    reason: Mapped[str | None]
 
 
 class Event(Table):
@@ -135,7 +169,7 @@ class Event(Table):
     topic: Mapped[str]
     kind: Mapped[str]
     data: Mapped[dict[str, Any]]
-    created_at: Mapped[datetime] = mapped_column(default=now)
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)
 
 
 class Blob(Table):
@@ -153,6 +187,8 @@ class Chunk(Table):
     data_mode: Mapped[str] = mapped_column(primary_key=True)
     digest: Mapped[str] = mapped_column(primary_key=True)
     content: Mapped[bytes]
+    loose_since: Mapped[datetime | None] = mapped_column(default=now, index=True)
+    """Until a file has it. One that stays loose is of an upload that was cut off."""
 
 
 class File(Table):

@@ -2,25 +2,34 @@
 
 import logging
 import secrets
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, and_, bindparam, exists, func, select, true, update
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import aliased
 
 from remits_cli import Model, RemitsError, World
+from remits_platform.codes import PlatformCode
 from remits_platform.server.access import Principal
+from remits_platform.server.bells import Stop
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction, now
 from remits_platform.server.events import publish
+from remits_platform.server.hooks import TaskFamily
 from remits_platform.server.host import Platform
-from remits_platform.server.tables import Receipt, Task
+from remits_platform.server.tables import Pause, Receipt, Task
 
 log = logging.getLogger(__name__)
 
 NORMAL_PRIORITY = 2
+"""0 is the most urgent, and 3 the least."""
+FINISH_PAUSES = (0.1, 0.5, 1, 2, 4, 8, 15, 0)
+_BEGINNING = select(Receipt, Task.stop_asked).join(Task).where(Task.id == bindparam("id"))
 
 
 class Status(StrEnum):
@@ -29,6 +38,7 @@ class Status(StrEnum):
     COMPLETED = "completed"
     FAILED = "failed"
     INTERRUPTED = "interrupted"
+    CANCELLED = "cancelled"
 
 
 @dataclass(frozen=True)
@@ -48,9 +58,14 @@ class Job:
     principal: Principal
     world: World
     trace_id: str
+    stop: Stop = field(default_factory=Stop)
 
     def publish(self, db: Transaction, kind: str, data: dict[str, Any]) -> None:
         _announce(self.platform, db, self.task, kind, data)
+
+
+def families(platform: Platform) -> dict[str, TaskFamily]:
+    return {family.name: family for family in platform.gather("remits_tasks")}
 
 
 def enqueue(
@@ -60,13 +75,16 @@ def enqueue(
     provenance: dict[str, Any],
     *,
     due_at: datetime | None = None,
+    priority: int = NORMAL_PRIORITY,
     here: bool = False,
 ) -> Task:
     """Queue work, and open its receipt, in the call's transaction.
 
-    With `here` no dispatcher takes it: the caller commits, and then passes it to `carry_out`.
+    With `here` no dispatcher takes it, and no pause holds it: the caller commits, and then passes it to `carry_out`.
     """
-    task_id = f"task_{secrets.token_hex(6)}"
+    platform, task_id = call.platform, f"task_{secrets.token_hex(6)}"
+    if here and platform.team:
+        _require_room(call)
     receipt_id = call.receipt(family, provenance | {"taskId": task_id}, outcome="pending")
     call.db.flush()
     task = Task(
@@ -78,63 +96,115 @@ def enqueue(
         principal=call.principal.model_dump(mode="json"),
         payload=payload.model_dump(mode="json"),
         status=Status.RUNNING if here else Status.QUEUED,
+        node_id=platform.node_id if here else None,
         started_at=now() if here else None,
-        priority=NORMAL_PRIORITY,
+        priority=priority,
         due_at=due_at or now(),
     )
     call.db.add(task)
     call.db.flush()
     if not here:
-        call.db.after_commit.append(call.platform.new_task.ring)
+        platform.dispatch(call.db, task)
     return task
 
 
-def run_task(platform: Platform, task_id: str) -> None:
-    """Run the task unless somebody else has taken it."""
+def paused() -> ColumnElement[bool]:
+    """Whether a pause holds the task."""
+    same = Pause.family == Task.family, Pause.account_id == Task.account_id, Pause.data_mode == Task.data_mode
+    return exists().where(*same, Pause.until > now())
+
+
+def runnable(most: int | None = None) -> ColumnElement[bool]:
+    """Whether the task may start now, if its account may have `most` running."""
+    room = true() if most is None else Task.account_id.not_in(_full_accounts(most))
+    return and_(Task.status == Status.QUEUED, Task.due_at <= now(), ~paused(), room)
+
+
+def run_task(platform: Platform, task_id: str, most: int | None = None) -> None:
+    """Run the task, unless it is not `runnable` or somebody else has taken it."""
     with platform.database.write() as db:
-        waiting = update(Task).where(Task.id == task_id, Task.status == Status.QUEUED)
-        task = db.scalar(waiting.values(status=Status.RUNNING, started_at=now()).returning(Task))
+        if most is not None:
+            db.lock(f"tasks:{db.scalar(select(Task.account_id).where(Task.id == task_id))}")
+        taken = {"status": Status.RUNNING, "started_at": now(), "node_id": platform.node_id}
+        take = update(Task).where(Task.id == task_id, runnable(most)).values(taken).returning(Task)
+        task = db.scalar(take, execution_options={"synchronize_session": False})
     if task:
         carry_out(platform, task)
 
 
 def carry_out(platform: Platform, task: Task, work: Callable[[Job], Outcome] | None = None) -> None:
     """Do a task that has been taken, by its family's rule unless `work` is given, and close its receipt."""
-    with platform.database.read() as db:
-        receipt = db.get_one(Receipt, task.receipt_id)
-    job = Job(
-        platform, task, Principal.model_validate(task.principal), World().completed(receipt.world), receipt.trace_id
-    )
+    stop = platform.running[task.id] = Stop()
     try:
-        families = {family.name: family for family in platform.gather("remits_tasks")}
-        status, outcome, problem = Status.COMPLETED, (work or families[task.family].run)(job), None
+        ending = _attempt(platform, task, stop, work)
+        # The work is done, so its outcome is worth waiting for a database that is restarting.
+        for pause in FINISH_PAUSES:
+            try:
+                with platform.database.write() as db:
+                    ours = select(Task).filter_by(id=task.id, status=Status.RUNNING, node_id=platform.node_id)
+                    if still := db.scalar(ours.with_for_update(key_share=True)):
+                        finish(platform, db, still, *ending)
+                return
+            except OperationalError as error:
+                log.warning("Task %s could not be closed: %s", task.id, error.orig)
+                time.sleep(pause)
+    finally:
+        if platform.running.get(task.id) is stop:
+            del platform.running[task.id]
+
+
+def finish(
+    platform: Platform, db: Transaction, task: Task, status: Status, problem: str | None, outcome: Outcome | None = None
+) -> None:
+    """End a task whose row is locked. Unless it completed, its family tidies up after it."""
+    family = families(platform).get(task.family) if status is not Status.COMPLETED else None
+    task.status, task.error, task.finished_at = status, problem, now()
+    if family and family.abandon:
+        family.abandon(db, task)
+    receipt = db.get_one(Receipt, task.receipt_id)
+    receipt.outcome = outcome.verdict if outcome and status is Status.COMPLETED else status
+    receipt.provenance = receipt.provenance | (outcome.provenance if outcome else {})
+    _announce(platform, db, task, "finished", {"status": status})
+
+
+def _attempt(
+    platform: Platform, task: Task, stop: Stop, work: Callable[[Job], Outcome] | None
+) -> tuple[Status, str | None, Outcome | None]:
+    status, problem, outcome = Status.COMPLETED, None, None
+    try:
+        with platform.database.read() as db:
+            receipt, cancelled = db.execute(_BEGINNING, {"id": task.id}).one()
+        if cancelled:
+            stop.ask()
+        world = World().completed(receipt.world)
+        job = Job(platform, task, Principal.model_validate(task.principal), world, receipt.trace_id, stop)
+        outcome = (work or families(platform)[task.family].run)(job)
     except RemitsError as error:
-        status, outcome, problem = Status.FAILED, Outcome(Status.FAILED), error.message
+        status, problem = Status.FAILED, error.message
+    except OperationalError as error:
+        log.warning("Task %s lost the database: %s", task.id, error.orig)
+        status, problem = Status.INTERRUPTED, "The platform lost its database while this was running."
     except Exception:
         log.exception("Task %s failed", task.id)
-        status, outcome, problem = Status.FAILED, Outcome(Status.FAILED), "The platform failed. Its log has the cause."
-    with platform.database.write() as db:
-        _finish(platform, db, db.get_one(Task, task.id), status, outcome, problem)
+        status, problem = Status.FAILED, "The platform failed. Its log has the cause."
+    if stop.asked:
+        status, problem = Status.CANCELLED, "It was cancelled while it was running."
+    return status, problem, outcome
 
 
-def interrupt_orphans(platform: Platform) -> None:
-    """End the tasks that an earlier process of this platform left running."""
-    tidying = {family.name: family.abandon for family in platform.gather("remits_tasks")}
-    with platform.database.write() as db:
-        for task in db.scalars(select(Task).where(Task.status == Status.RUNNING)).all():
-            if tidy := tidying.get(task.family):
-                tidy(db, task)
-            problem = "The platform stopped while this was running."
-            _finish(platform, db, task, Status.INTERRUPTED, Outcome(Status.INTERRUPTED), problem)
+def _full_accounts(most: int) -> Any:
+    other = aliased(Task)
+    running = select(other.account_id).where(other.status == Status.RUNNING)
+    return running.group_by(other.account_id).having(func.count() >= most)
 
 
-def _finish(
-    platform: Platform, db: Transaction, task: Task, status: Status, outcome: Outcome, problem: str | None
-) -> None:
-    task.status, task.error, task.finished_at = status, problem, now()
-    receipt = db.get_one(Receipt, task.receipt_id)
-    receipt.outcome, receipt.provenance = outcome.verdict, receipt.provenance | outcome.provenance
-    _announce(platform, db, task, "finished", {"status": status})
+def _require_room(call: Call) -> None:
+    most = call.platform.settings.runs_per_account
+    call.db.lock(f"tasks:{call.account_id}")
+    if call.account_id in call.db.scalars(_full_accounts(most)).all():
+        raise PlatformCode.RATE_LIMITED(
+            f"Account {call.account_id} has {most} runs going on, which is its limit.", fix="Try again when one ends."
+        )
 
 
 def _announce(platform: Platform, db: Transaction, task: Task, kind: str, data: dict[str, Any]) -> None:

@@ -1,13 +1,19 @@
 """The platform as an ASGI application."""
 
+import signal
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
+import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from pydantic import ValidationError
+from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -16,11 +22,12 @@ from remits_cli.codes import Code
 from remits_cli.contract import META_PATH
 from remits_cli.fields import explain
 from remits_cli.sessions import PROTOCOL
-from remits_cli.wire import MAX_BODY_BYTES, PROTOCOL_HEADER
+from remits_cli.wire import PROTOCOL_HEADER
+from remits_platform.contract import HEALTH_PATH, READY_PATH
 from remits_platform.server import events
 from remits_platform.server.calls import Call
 from remits_platform.server.host import Platform
-from remits_platform.server.routing import Claim, refusal
+from remits_platform.server.routing import Claim, coded, refusal
 
 _PROTOCOL_MARK = (PROTOCOL_HEADER.lower().encode(), PROTOCOL.encode())
 
@@ -33,15 +40,45 @@ def create_app(platform: Platform) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        max_body_size=MAX_BODY_BYTES,
+        max_body_size=platform.settings.request_mebibytes << 20,
         exception_handlers={HTTPException: _refused_by_http},
     )
     app.add_exception_handler(RequestValidationError, _bad_request)
     app.state.platform = platform
     app.add_api_route(META_PATH, meta)
+    app.add_api_route(HEALTH_PATH, health)
+    app.add_api_route(READY_PATH, ready)
     for router in (events.router, *(routes.router for routes in platform.gather("remits_routes"))):
         app.include_router(router)
     return app
+
+
+def uvicorn_config(app: ASGIApp, **options: Any) -> uvicorn.Config:
+    usual: dict[str, Any] = {"lifespan": "off", "ws": "websockets-sansio", "log_config": None, "access_log": False}
+    return uvicorn.Config(app, **usual | options)
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """Once it has stopped, uvicorn raises its signal again, which must not cut short what comes after."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        yield
+
+
+async def health() -> dict[str, str]:
+    """The process answers. It needs no token."""
+    return {"status": "alive"}
+
+
+def ready(request: Request) -> Response:
+    """The process reaches its database, so it can be sent requests. It needs no token."""
+    try:
+        with request.app.state.platform.database.read() as db:
+            db.execute(select(1))
+    except OperationalError as error:
+        return refusal(coded(error, "readiness"))
+    return JSONResponse({"status": "ready"})
 
 
 async def meta() -> dict[str, str]:

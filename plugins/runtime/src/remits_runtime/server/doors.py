@@ -92,6 +92,7 @@ class Visit:
         terms, definition = self._terms, self._terms.component.definition
         claim = replace(world, git_branch=None, checkout_id=None, workspace=None, component_branch=terms.variant_branch)
         with Call(platform, Effect.WRITE, claim, terms.principal, trace_id) as call:
+            platform.admit(call.account_id, call.principal.user_id)
             if terms.pin:
                 call.world, resolver, component = world, Resolver(terms.pin, [terms.component]), terms.component
             else:

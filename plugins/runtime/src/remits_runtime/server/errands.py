@@ -59,6 +59,9 @@ def carry_out(job: Job) -> Outcome:
     with Run(job, resolver, account_id=errand.account_id) as run:
         run.object_id, run.upstream, run.generation = errand.object_id, errand.upstream, errand.generation
         ending = handles.ending_of(run, errand.component, work_of(run, errand.component, errand.input))
+    outcome = Outcome(ending.verdict, resolver.provenance.model_dump(mode="json"))
+    if job.stop.asked:
+        return outcome
     with run.database.write() as db:
         if errand.record_id:
             records.settle(
@@ -69,7 +72,7 @@ def carry_out(job: Job) -> Outcome:
             )
         else:
             handles.end(db, job.task.id, ending)
-    return Outcome(ending.verdict, resolver.provenance.model_dump(mode="json"))
+    return outcome
 
 
 def schedule(run: Run, call: Scheduling) -> object:

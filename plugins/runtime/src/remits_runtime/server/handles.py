@@ -64,7 +64,9 @@ def find(db: Transaction, account_id: int, data_mode: str, kind: str, name: str)
         return task, None
     if task.status == Status.COMPLETED:
         return task, Ending.model_validate(handle.ending)
-    return task, Ending(error=Trouble.of(PlatformCode.TRANSIENT(f"{task.error} Part of the work may have been done.")))
+    code = PlatformCode.TASK_CANCELLED if task.status == Status.CANCELLED else PlatformCode.TRANSIENT
+    partly = " Part of the work may have been done." if task.started_at else ""
+    return task, Ending(error=Trouble.of(code(f"{task.error}{partly}")))
 
 
 def give(db: Transaction, task: Task, account_id: int, kind: str, name: str) -> None:

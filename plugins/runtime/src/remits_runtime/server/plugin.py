@@ -73,9 +73,10 @@ def remits_source_checks(definition: Definition, texts: Mapping[str, str]) -> It
 
 @hookimpl
 def remits_tasks() -> Iterator[TaskFamily]:
+    for family in (errands.EVENT, errands.RUN):
+        yield TaskFamily(family, errands.carry_out, records.abandon, records.rewind)
     # A request is served at once and never queued, so only its abandonment is declared here.
-    for family in (errands.EVENT, errands.RUN, doors.READER):
-        yield TaskFamily(family, errands.carry_out, records.abandon)
+    yield TaskFamily(doors.READER, errands.carry_out, records.abandon)
 
 
 @hookimpl

@@ -73,7 +73,13 @@ def settle(db: Transaction, record_id: int, status: str, error: str | None = Non
 
 def abandon(db: Transaction, task: Task) -> None:
     for record_id in db.scalars(select(Record.id).where(Record.task_id == task.id, Record.status.in_(UNSETTLED))).all():
-        settle(db, record_id, "INTERRUPTED", "The platform stopped while this was running.")
+        settle(db, record_id, task.status.upper(), task.error)
+
+
+def rewind(db: Transaction, task: Task) -> None:
+    cut_off = select(Record.id).filter_by(task_id=task.id, kind=Kind.EVENT, status="INTERRUPTED")
+    for record_id in db.scalars(cut_off).all():
+        settle(db, record_id, "SCHEDULED")
 
 
 def view(record: Record) -> dict[str, Any]:

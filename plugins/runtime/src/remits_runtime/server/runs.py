@@ -103,9 +103,11 @@ class Run:
         self._deadline = 0.0
 
     def __enter__(self) -> Self:
+        self.job.stop.listeners.add(self._kill_workers)
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
+        self.job.stop.listeners.discard(self._kill_workers)
         for runner in self._runners:
             if runner.stays_warm and runner.language in self._workers and error in (None, ComponentFailed):
                 warmth.give_back(self._workers.pop(runner.language), (runner.language, *self._tenant))
@@ -196,11 +198,6 @@ class Run:
             self.inputs.clear()
             self._collect_output()
 
-    def abort(self) -> None:
-        """From another thread: make the op that is running fail now."""
-        for worker in list(self._workers.values()):
-            worker.kill()
-
     def nested(self, component: Held, op: str, helper: Runner | None = None, /, **arguments: object) -> Any:
         """An op on behalf of a component that is running, within its time limit. A `helper` replaces its source."""
         definition = component.definition
@@ -264,6 +261,8 @@ class Run:
         return ComponentFailed(failure)
 
     def _exchange(self, worker: Worker, order: dict[str, object]) -> Message:
+        if self.job.stop.asked:
+            raise WorkerLost(RuntimeCode.WORKER_DIED, "its task was cancelled")
         try:
             return Message.model_validate_json(worker.exchange(order, self._deadline))
         except ValidationError as error:
@@ -314,6 +313,11 @@ class Run:
         for worker in self._workers.values():
             self.traces.output += self.redactor.text(worker.output[-KEPT_OUTPUT:].decode(errors="replace"))
             worker.output.clear()
+
+    def _kill_workers(self) -> None:
+        """From another thread: make the op that is running fail now."""
+        for worker in list(self._workers.values()):
+            worker.kill()
 
     def _dismiss_workers(self) -> None:
         while self._workers:

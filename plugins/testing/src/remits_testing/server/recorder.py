@@ -1,4 +1,4 @@
-"""Stores and announces a run's cases as they finish, a few at a time, and notices when the run is cancelled."""
+"""Stores and announces a run's cases as they finish, a few at a time."""
 
 import threading
 from collections import defaultdict
@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Self
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import insert, update
 
 from remits_platform.server.database import Transaction
 from remits_platform.server.tasks import Job
-from remits_runtime.server.runs import Run
 from remits_testing.contract import CaseResult
 from remits_testing.server.declarations import Case
 from remits_testing.server.tables import CaseRecord, RunRecord
@@ -20,18 +19,15 @@ GATHER_SECONDS = 0.1
 
 class Recorder:
     def __init__(self, job: Job, repeat: int) -> None:
-        self.cancelled = False
         self.unmatched: list[str] = []
         self._job, self._repeat = job, repeat
         self._expected: set[tuple[str, str]] = set()
         self._finished: list[tuple[CaseResult, Case | None]] = []
         self._stored = self._announced = 0
-        self._running: set[Run] = set()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._keep_storing, daemon=True)
 
     def __enter__(self) -> Self:
-        self._look_for_cancel()
         self._thread.start()
         return self
 
@@ -39,6 +35,10 @@ class Recorder:
         if not self._done.is_set():
             with self.closing():
                 pass
+
+    @property
+    def cancelled(self) -> bool:
+        return self._job.stop.asked
 
     @property
     def results(self) -> list[CaseResult]:
@@ -53,15 +53,6 @@ class Recorder:
             self._finished.append((result, case))
 
     @contextmanager
-    def stopping(self, run: Run) -> Iterator[None]:
-        """Abort this run if the task is cancelled."""
-        self._running.add(run)
-        try:
-            yield
-        finally:
-            self._running.remove(run)
-
-    @contextmanager
     def closing(self) -> Iterator[Transaction]:
         """The transaction that stores the last cases."""
         self._done.set()
@@ -72,20 +63,10 @@ class Recorder:
 
     def _keep_storing(self) -> None:
         while not self._done.wait(GATHER_SECONDS):
-            self._look_for_cancel()
             if self._stored < len(self._finished) or self._announced < len(self._expected):
                 with self._job.platform.database.write() as db:
                     stored = self._store(db)
                 self._stored = stored
-
-    def _look_for_cancel(self) -> None:
-        """It is asked for in the database, since another replica may have taken the request."""
-        with self._job.platform.database.read() as db:
-            asked = db.scalar(select(RunRecord.cancelled).where(RunRecord.task_id == self._job.task.id))
-        if asked:
-            self.cancelled = True
-            for run in self._running.copy():
-                run.abort()
 
     def _store(self, db: Transaction) -> int:
         """Returns how many are stored once this commits."""

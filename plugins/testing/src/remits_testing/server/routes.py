@@ -4,9 +4,10 @@ from remits_cli import Effect, NextAction
 from remits_components.layout import Family, name_key
 from remits_components.server.layers import Held
 from remits_components.server.resolution import prepare_run
+from remits_platform.server import task_control
 from remits_platform.server.calls import Call
 from remits_platform.server.routing import Routes
-from remits_platform.server.tasks import enqueue, run_task
+from remits_platform.server.tasks import enqueue
 from remits_runtime.server.runs import require_safe_to_run
 from remits_testing.codes import SuiteCode
 from remits_testing.contract import CANCEL, RUN, RUN_STATUS, RunQuery, RunRequest, SuiteRun
@@ -52,10 +53,8 @@ def status(call: Call, query: RunQuery) -> SuiteRun:
 @routes.serve(CANCEL)
 def cancel(call: Call, query: RunQuery) -> SuiteRun:
     """Ask a run to stop. One that is still queued ends at once, and one that has finished stays as it is."""
-    enter_world_of(call, record := find_run(call, query.task_id, Effect.WRITE))
-    record.cancelled = True
-    call.commit()
-    run_task(call.platform, query.task_id)
+    enter_world_of(call, find_run(call, query.task_id, Effect.WRITE))
+    task_control.cancel(call.platform, call.db, query.task_id)
     return full_report(call.db, call.db.get_one(RunRecord, query.task_id))
 
 

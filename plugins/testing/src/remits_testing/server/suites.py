@@ -49,7 +49,7 @@ def carry_out(job: Job) -> Outcome:
     def run_suite(suite: Held) -> None:
         for attempt in range(order.repeat):
             if not recorder.cancelled:
-                with Trial(job, resolver, suite, attempt) as trial, recorder.stopping(trial):
+                with Trial(job, resolver, suite, attempt) as trial:
                     coverage[suite.definition.name] = _try(trial, order, recorder)
 
     with recorder:
@@ -64,10 +64,7 @@ def carry_out(job: Job) -> Outcome:
     counts = tally(cases)
     facts = RunFacts(**dict(counts), suites=suite_facts(order.suites, cases, whole))
     verdict = RunStatus.PASSED if counts.passed and not (counts.failed or recorder.unmatched) else RunStatus.FAILED
-    return Outcome(
-        RunStatus.CANCELLED if recorder.cancelled else verdict,
-        resolver.provenance.model_dump(mode="json") | facts.model_dump(mode="json"),
-    )
+    return Outcome(verdict, resolver.provenance.model_dump(mode="json") | facts.model_dump(mode="json"))
 
 
 def _try(trial: Trial, order: Order, recorder: Recorder) -> Coverage:

@@ -24,7 +24,6 @@ class RunRecord(Table):
     total: Mapped[int] = mapped_column(default=0)
     """The cases found so far."""
     unmatched: Mapped[list[str]] = mapped_column(default=list)
-    cancelled: Mapped[bool] = mapped_column(default=False)
     flipped: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """By suite, the cases that last had the other outcome with the same sources."""
     content_hash: Mapped[str | None]

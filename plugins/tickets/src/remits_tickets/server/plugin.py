@@ -19,7 +19,7 @@ def remits_migrations() -> Iterator[Migrations]:
 
 @hookimpl
 def remits_tasks() -> Iterator[TaskFamily]:
-    yield TaskFamily(deliveries.FAMILY, deliveries.send)
+    yield TaskFamily(deliveries.FAMILY, deliveries.send, rewind=lambda *_: None)
 
 
 @hookimpl

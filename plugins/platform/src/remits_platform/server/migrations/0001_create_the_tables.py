@@ -25,6 +25,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_installation")),
     )
     op.create_table(
+        "nodes",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("role", sa.String(), nullable=False),
+        sa.Column("host", sa.String(), nullable=False),
+        sa.Column("pid", sa.Integer(), nullable=False),
+        sa.Column("version", sa.String(), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("alive_until", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_nodes")),
+    )
+    op.create_table(
         "users",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("email", sa.String(), nullable=False),
@@ -67,6 +78,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("events", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_events_created_at"), ["created_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_events_topic"), ["topic", "number"], unique=False)
 
     op.create_table(
@@ -75,9 +87,13 @@ def upgrade() -> None:
         sa.Column("data_mode", sa.String(), nullable=False),
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.Column("loose_since", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_file_chunks_account_id")),
         sa.PrimaryKeyConstraint("account_id", "data_mode", "digest", name=op.f("pk_file_chunks")),
     )
+    with op.batch_alter_table("file_chunks", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_file_chunks_loose_since"), ["loose_since"], unique=False)
+
     op.create_table(
         "files",
         sa.Column("account_id", sa.Integer(), nullable=False),
@@ -105,6 +121,16 @@ def upgrade() -> None:
     with op.batch_alter_table("memberships", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_memberships_account_id"), ["account_id"], unique=False)
 
+    op.create_table(
+        "pauses",
+        sa.Column("account_id", sa.Integer(), nullable=False),
+        sa.Column("data_mode", sa.String(), nullable=False),
+        sa.Column("family", sa.String(), nullable=False),
+        sa.Column("until", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("reason", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_pauses_account_id")),
+        sa.PrimaryKeyConstraint("account_id", "data_mode", "family", name=op.f("pk_pauses")),
+    )
     op.create_table(
         "receipts",
         sa.Column("id", sa.String(), nullable=False),
@@ -187,6 +213,8 @@ def upgrade() -> None:
         sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("node_id", sa.String(), nullable=True),
+        sa.Column("stop_asked", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_tasks_account_id")),
         sa.ForeignKeyConstraint(["receipt_id"], ["receipts.id"], name=op.f("fk_tasks_receipt_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_tasks")),

@@ -1,0 +1,35 @@
+"""The options of commands that open a platform's database themselves, instead of calling a platform."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from remits_cli import App
+from remits_cli.plugins.catalog import not_installed
+from remits_platform.embedded import can_serve
+
+if TYPE_CHECKING:
+    from remits_platform.server.settings import Settings
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def store_options(function: F) -> F:
+    url = click.option(
+        "--database-url", metavar="URL", help="A postgresql:// URL. Put one with a password in REMITS_DATABASE_URL."
+    )
+    settings = click.option("--settings", metavar="FILE", help="The platform's settings, as JSON.")
+    return url(settings(function))
+
+
+def store_settings(app: App, database_url: str | None, settings: str | None, **overrides: str | None) -> "Settings":
+    """Flags come first, then the environment, then the file."""
+    if not can_serve():
+        raise not_installed("platform", "Opening a platform's database, with the [server] extra,")
+    from remits_platform.server.settings import Settings
+
+    file = settings or app.env.get("REMITS_SETTINGS")
+    found = Settings.read(app.cwd / file, required=True) if file else Settings()
+    given = overrides | {"database_url": database_url or app.env.get("REMITS_DATABASE_URL")}
+    return found.changed({name: value for name, value in given.items() if value})

@@ -1,0 +1,57 @@
+"""Signals between the threads of one process. They carry no news: a listener reads that from the database."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Lock
+
+TASKS = "#tasks"
+"""Rings when a task may have become runnable."""
+STOPS = "#stops"
+"""Rings when a running task has been cancelled."""
+EVERY = "#every"
+"""Its listeners hear every topic."""
+
+Listener = Callable[[], object]
+
+
+class Bell:
+    def __init__(self) -> None:
+        self._listeners: dict[str, tuple[Listener, ...]] = {}
+        self._guard = Lock()
+
+    @contextmanager
+    def listening(self, topic: str, listener: Listener) -> Iterator[None]:
+        """The listener is called on the thread that rings, so it must be quick."""
+        with self._guard:
+            self._listeners[topic] = *self._listeners.get(topic, ()), listener
+        try:
+            yield
+        finally:
+            with self._guard:
+                if others := tuple(each for each in self._listeners[topic] if each is not listener):
+                    self._listeners[topic] = others
+                else:
+                    del self._listeners[topic]
+
+    def ring(self, topic: str) -> None:
+        for listener in (*self._listeners.get(topic, ()), *self._listeners.get(EVERY, ())):
+            listener()
+
+    def ring_all(self) -> None:
+        """After a time in which rings may have been missed."""
+        for listeners in self._listeners.copy().values():
+            for listener in listeners:
+                listener()
+
+
+class Stop:
+    """The wish that a running task end now."""
+
+    def __init__(self) -> None:
+        self.asked = False
+        self.listeners: set[Listener] = set()
+
+    def ask(self) -> None:
+        self.asked = True
+        for listener in self.listeners.copy():
+            listener()
