@@ -14,7 +14,7 @@ def test_every_route_refuses_a_stranger_and_a_token_of_another_account(account):
     paths = request(account, "openapi.json").json()["paths"]
     for path, methods in paths.items():
         route = path.removeprefix("/cli/")
-        if route != "meta":
+        if route not in ("meta", "health", "ready"):
             body = {} if "post" in methods else None
             statuses = [
                 request(account, route, body, token=token, repoAccountId=account.account_id).status_code

@@ -85,7 +85,10 @@ def summaries(db: Transaction, records: Sequence[RunRecord], suite_key: str | No
 
     def summary(record: RunRecord) -> RunSummary:
         task, own = tasks[record.task_id], suites[record.task_id]
-        names, took = [suite.name for suite in own], task.finished_at and task.finished_at - task.started_at
+        names, took = (
+            [suite.name for suite in own],
+            task.started_at and task.finished_at and task.finished_at - task.started_at,
+        )
         if record.content_hash:
             counts = dict(together([Tally.model_validate(suite.tally) for suite in own]))
         else:
