@@ -5,6 +5,7 @@ import click
 
 from remits_cli import App, Effect, Finding, Health, Model, command, group
 from remits_cli.daemon import Record
+from remits_platform.commands.backups import backup, restore
 from remits_platform.commands.team import serve, worker
 from remits_platform.embedded import KEEP_ALIVE, ensure_running
 
@@ -85,4 +86,4 @@ def logs(app: App, lines: int) -> PlatformLog:
     return PlatformLog(lines=list(deque(text.splitlines(), lines)), file=str(app.embedded.log))
 
 
-platform = group(start, stop, status, logs, serve, worker)
+platform = group(start, stop, status, logs, serve, worker, backup, restore)

@@ -1,22 +1,15 @@
 """One process of a platform: its database, its server halves, and the signals between its threads."""
 
-import logging
 import secrets
 from pathlib import Path
-from typing import Any
-
-import pluggy
-from importlib_metadata import entry_points
 
 from remits_platform.contract import NodeRole
 from remits_platform.server.bells import TASKS, Bell, Stop
 from remits_platform.server.database import Database, Transaction
-from remits_platform.server.hooks import Hooks
+from remits_platform.server.halves import Halves
 from remits_platform.server.migrate import migrate
 from remits_platform.server.settings import Settings
 from remits_platform.server.tables import Task
-
-log = logging.getLogger(__name__)
 
 
 class Platform:
@@ -30,14 +23,10 @@ class Platform:
         self.bell = Bell()
         self.running: dict[str, Stop] = {}
         """The tasks that this process is working on."""
-        self.problems: list[str] = []
-        self._plugins = self._load_server_halves()
+        halves = Halves()
+        self.gather, self.problems = halves.gather, halves.problems
         with self.database.alone("migrations"):
             migrate(self.database.engine, self.gather("remits_migrations"))
-
-    def gather(self, hook: str, **arguments: object) -> list[Any]:
-        """Everything that the server halves yield for a hook."""
-        return [each for answer in getattr(self._plugins.hook, hook)(**arguments) for each in answer]
 
     def signal(self, db: Transaction, topic: str) -> None:
         """Ring the bell of every process, once the transaction has committed."""
@@ -49,21 +38,3 @@ class Platform:
 
     def admit(self, account_id: int | None, user_id: int) -> None:
         """Count a request, and raise if it is one too many. A laptop has no such limit."""
-
-    def _load_server_halves(self) -> pluggy.PluginManager:
-        plugins = pluggy.PluginManager("remits_cli.server")
-        plugins.add_hookspecs(Hooks)
-        for point in entry_points(group="remits_cli.server"):
-            try:
-                plugins.register(point.load(), point.name)
-            except Exception as error:
-                log.exception("The server half of %s did not load", point.name)
-                self.problems.append(f"The server half of {point.name} did not load: {error!r}.")
-                plugins.unregister(name=point.name)
-        for specs in plugins.hook.remits_hookspecs():
-            plugins.add_hookspecs(specs)
-        try:
-            plugins.check_pending()
-        except pluggy.PluginValidationError as error:
-            self.problems.append(f"{error}.")
-        return plugins

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -17,18 +17,29 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 
-def migrate(engine: Engine, declared: Iterable[Migrations]) -> None:
+VERSION_PREFIX = "alembic_"
+
+
+def migrate(engine: Engine, declared: Iterable[Migrations], wanted: Mapping[str, str] | None = None) -> None:
+    """To the newest revisions or, for a copy of an older store, to just those `wanted`."""
     by_name = {each.plugin: each for each in declared}
     order = TopologicalSorter({name: each.after for name, each in by_name.items()}).static_order()
     with engine.connect() as connection:
-        pending = [by_name[name] for name in order if _is_behind(connection, by_name[name])]
-        has_data = bool(inspect(connection).get_table_names())
+        stored = stored_revisions(connection)
+    for name, revision in {**stored, **(wanted or {})}.items():
+        if name in by_name and revision not in _revisions(by_name[name]):
+            raise PlatformCode.STORE_TOO_NEW(
+                f"The {name} tables are at revision {revision}, which is newer than this remits-cli."
+            )
+    if wanted is None:
+        wanted = {name: max(found) for name, each in by_name.items() if (found := _revisions(each))}
+    pending = [by_name[name] for name in order if name in wanted and stored.get(name) != wanted[name]]
     if not pending:
         return
     from alembic.command import upgrade
 
     sqlite = engine.dialect.name == "sqlite"
-    if sqlite and has_data:
+    if sqlite and stored:
         _back_up(Path(str(engine.url.database)))
     with engine.connect() as connection:
         connection.detach()
@@ -37,7 +48,7 @@ def migrate(engine: Engine, declared: Iterable[Migrations]) -> None:
             connection.connection.execute("PRAGMA foreign_keys=OFF")
         with connection.begin():
             for migrations in pending:
-                upgrade(alembic_config(connection, migrations), "head")
+                upgrade(alembic_config(connection, migrations), wanted[migrations.plugin])
             if sqlite and (orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first()):
                 raise RuntimeError(f"A migration left a row of {orphan[0]} without its {orphan[2]}.")
 
@@ -45,7 +56,7 @@ def migrate(engine: Engine, declared: Iterable[Migrations]) -> None:
 def alembic_config(connection: Connection, migrations: Migrations) -> "Config":
     from alembic.config import Config
 
-    config = Config(attributes={"connection": connection, "version_table": _version_table(migrations)})
+    config = Config(attributes={"connection": connection, "version_table": VERSION_PREFIX + migrations.plugin})
     config.set_main_option("path_separator", "newline")
     for option, path in {
         "script_location": Path(__file__).with_name("alembic_env"),
@@ -55,21 +66,16 @@ def alembic_config(connection: Connection, migrations: Migrations) -> "Config":
     return config
 
 
-def _version_table(migrations: Migrations) -> str:
-    return f"alembic_{migrations.plugin}"
+def stored_revisions(connection: Connection) -> dict[str, str]:
+    """For each plugin that has tables there."""
+    names = (name for name in inspect(connection).get_table_names() if name.startswith(VERSION_PREFIX))
+    found = {name: connection.scalar(select(column("version_num")).select_from(table(name))) for name in names}
+    return {name.removeprefix(VERSION_PREFIX): revision for name, revision in found.items() if revision}
 
 
-def _is_behind(connection: Connection, migrations: Migrations) -> bool:
+def _revisions(migrations: Migrations) -> list[str]:
     """Judged by file names, so that a start with nothing to migrate does not import Alembic."""
-    revisions = sorted(path.name.partition("_")[0] for path in migrations.folder.glob("[0-9]*.py"))
-    if not inspect(connection).has_table(_version_table(migrations)):
-        return True
-    stored = connection.scalar(select(column("version_num")).select_from(table(_version_table(migrations))))
-    if stored not in (None, *revisions):
-        raise PlatformCode.STORE_TOO_NEW(
-            f"The {migrations.plugin} tables are at revision {stored}, which is newer than this remits-cli."
-        )
-    return bool(stored != max(revisions, default=None))
+    return [path.name.partition("_")[0] for path in migrations.folder.glob("[0-9]*.py")]
 
 
 def _back_up(file: Path) -> None:
