@@ -1,21 +1,54 @@
+"""Runs the groups and prints their tables, then the rows that have a target."""
+
 import os
 import platform
-import sys
-import tempfile
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-from remits_kit.driver import Cli
+import click
+
+from benchmarks.harness import Row, new_user
 
 GROUPS = sorted(file.stem for file in Path(__file__).with_name("groups").glob("[a-z]*.py"))
+PAGE = Path(__file__).parents[1] / "docs/performance.md"
+FIGURES_BEGIN = "## Targets"
 
-print(f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}")
-for group in sys.argv[1:] or GROUPS:
-    print(f"\n### {group}\n\n| Work | Median | Against | Median | Ratio |\n|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        user = Cli.in_new_home(Path(folder))
-        try:
-            for line in import_module(f"benchmarks.groups.{group}").measure(user):
-                print(line, flush=True)
-        finally:
-            user("platform", "stop")
+
+def measured(group: str) -> Iterator[Row | str]:
+    module = import_module(f"benchmarks.groups.{group}")
+    about = " ".join(str(module.__doc__).split("\n\n")[0].split())
+    yield f"\n## `{group}`\n\n{about}\n\n| Work | Median | Against | Median | Ratio |\n|---|---|---|---|---|"
+    with new_user() as user:
+        yield from module.measure(user)
+
+
+def targets(rows: list[Row]) -> Iterator[str]:
+    machine = f"{os.cpu_count()} cores of {platform.machine()} {platform.system()}, Python {platform.python_version()}"
+    yield f"{FIGURES_BEGIN}\n\nOn {machine}.\n\n| Work | Against | Measured | Must | Goal | Reaches |\n|---|---|---|---|---|---|"
+    for row in rows:
+        if row.target:
+            must, goal = row.target
+            reaches = "the goal" if row.score <= goal else "the must" if row.score <= must else "**neither**"
+            yield f"| {row.work} | {row.peer or row.unit} | {row.score:.2f} | {must:g} | {goal:g} | {reaches} |"
+
+
+@click.command()
+@click.argument("groups", nargs=-1, type=click.Choice(GROUPS))
+@click.option("--write", is_flag=True, help="Put the figures of a whole run in docs/performance.md.")
+def main(groups: tuple[str, ...], write: bool) -> None:
+    if write and groups:
+        raise click.UsageError("--write takes every group, so that the page is of one run.")
+    lines = []
+    for group in groups or GROUPS:
+        for line in measured(group):
+            print(line, flush=True)
+            lines.append(line)
+    summary = list(targets([line for line in lines if isinstance(line, Row)]))
+    print("", *summary, sep="\n")
+    if write:
+        method = PAGE.read_text("utf-8").partition(FIGURES_BEGIN)[0]
+        PAGE.write_text(method + "\n".join(map(str, [*summary, *lines])) + "\n", "utf-8")
+
+
+main()

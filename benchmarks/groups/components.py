@@ -1,24 +1,28 @@
 """Staging, status and a one-file sync, on a small and a large account."""
 
+import json
 from collections.abc import Iterator
 from itertools import count
 
-from benchmarks.harness import against, command, medians, new_account
+from benchmarks.harness import Row, against, command, medians, new_account, warmed
 from remits_kit.driver import Cli
 
 BODY = "".join(f"    total += ctx.input.get('line{number}', 0)\n" for number in range(30))
-WORK = {"stage --workset": False, "status": False, "sync": True}
 
 
-def measure(user: Cli) -> Iterator[str]:
+def measure(user: Cli) -> Iterator[Row]:
     for size in (200, 2000):
         yield from _at_size(new_account(user, f"of{size}"), size)
 
 
-def _at_size(repo: Cli, size: int) -> Iterator[str]:
+def land_actions(repo: Cli, size: int) -> None:
     for number in range(size):
         repo.write(f"components/actions/new_Action{number}.py", f"def run(ctx):\n    total = {number}\n{BODY}")
     repo.land()
+
+
+def _at_size(repo: Cli, size: int) -> Iterator[Row]:
+    land_actions(repo, size)
     file, edits = repo.file("actions/*_Action7.py"), count()
 
     def edit() -> None:
@@ -28,10 +32,25 @@ def _at_size(repo: Cli, size: int) -> Iterator[str]:
         edit()
         repo.push()
 
-    for how, make in {"cold": command, "by `invoke`": lambda user, *argv: lambda: user.ok(*argv)}.items():
-        names = {f"`{line}`, 1 edited of {size}, {how}": line for line in WORK}
-        work = {f"`whoami`, {how}": make(repo, "whoami")} | {
-            name: make(repo, "components", *line.split()) for name, line in names.items()
+    for how, user in {"warm": warmed(repo), "cold": repo}.items():
+        peer, rounds = f"`whoami`, {how}", 21 if how == "warm" else 7
+        stage, status, sync = (f"`{line}`, 1 edited of {size}, {how}" for line in ("stage --workset", "status", "sync"))
+        work = {
+            peer: command(user, "whoami"),
+            stage: command(user, "components", "stage", "--workset"),
+            status: command(user, "components", "status"),
         }
-        before = {name: push if WORK[line] else edit for name, line in names.items()}
-        yield from against(medians(work, before=before), f"`whoami`, {how}")
+        times = medians(work, rounds, before={stage: edit, status: edit})
+        yield from against(times, peer, stage, target=(2, 1.3) if (how, size) == ("warm", 2000) else None)
+        yield from against(times, peer, status)
+        work = {peer: work[peer], sync: command(user, "components", "sync")}
+        yield from against(medians(work, 7, before={sync: push}), peer)
+
+    edit()
+    (log := repo.cwd / ".remits-cli/sessions/requests.jsonl").unlink()
+    repo.ok("components", "stage", "--workset")
+    sent = sum(json.loads(line)["requestBytes"] for line in log.read_text().splitlines())
+    beyond = (sent - file.stat().st_size) / 1024
+    yield Row(
+        f"Sent beyond the file by `stage --workset`, of {size}", beyond, "KB", target=(10, 10) if size == 2000 else None
+    )

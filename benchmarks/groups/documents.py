@@ -4,9 +4,8 @@ import json
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 
-from benchmarks.harness import against, medians, new_account
+from benchmarks.harness import Row, against, medians, new_account, new_user
 from remits_kit.driver import Cli
 from remits_platform.server.database import Database, now
 from remits_runtime.server.shelving import shelve
@@ -22,11 +21,10 @@ CALLS = {
 }
 
 
-def stocked(user: Cli, size: int) -> Cli:
+def stocked(repo: Cli, size: int) -> Cli:
     """Written in one transaction, past the commands, which would commit each document by itself."""
-    repo = new_account(user, "acme")
     place = {"account_id": repo.account_id, "data_mode": "test", "collection": "invoices", "scope": ""}
-    with closing(Database(f"sqlite:///{user.state}/platform/platform.sqlite")) as store, store.write() as db:
+    with closing(Database(f"sqlite:///{repo.state}/platform/platform.sqlite")) as store, store.write() as db:
         for number in range(size):
             customer, status = f"c{number // 10}", ("paid", "posted")[number % 2]
             data = {"customer": customer, "note": f"{customer}x", "amount": number, "status": status}
@@ -34,14 +32,12 @@ def stocked(user: Cli, size: int) -> Cli:
     return repo
 
 
-def measure(user: Cli) -> Iterator[str]:
-    (folder := user.cwd / Path("other")).mkdir()
-    other = Cli.in_new_home(folder)
-    try:
-        small, large = stocked(other, 10_000), stocked(user, 100_000)
+def measure(user: Cli) -> Iterator[Row]:
+    with new_user() as other:
+        small, large = stocked(new_account(other, "acme"), 10_000), stocked(new_account(user, "acme"), 100_000)
         for name, (tool, given) in CALLS.items():
             argv = "tool", "--name", tool, "--input", json.dumps({"collection": "invoices", **given})
             work = {f"{name}, 100,000": partial(large.ok, *argv), "the same, 10,000": partial(small.ok, *argv)}
-            yield from against(medians(work), "the same, 10,000")
-    finally:
-        other("platform", "stop")
+            # A process keeps one home's plugin index at a time.
+            ready = {each: partial(repo.ok, "whoami") for each, repo in zip(work, (large, small), strict=True)}
+            yield from against(medians(work, before=ready, settle=0), "the same, 10,000", target=(1.5, 1.1))

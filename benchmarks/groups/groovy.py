@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.groups.loop import CASES
-from benchmarks.harness import against, command, medians, new_account
+from benchmarks.harness import Row, against, command, medians, new_account, warmed
 from remits_kit.driver import Cli
 
 ACTION = "documents('invoices').add(amount: input.amount, edit: {})\n"
@@ -24,7 +24,7 @@ def action(name, input) {{
 """
 
 
-def measure(user: Cli) -> Iterator[str]:
+def measure(user: Cli) -> Iterator[Row | str]:
     if not (program := shutil.which("groovy")):
         yield "| Needs `groovy` on the PATH | | | | |"
         return
@@ -44,6 +44,9 @@ def measure(user: Cli) -> Iterator[str]:
     work = {
         "cold `groovy`": lambda: subprocess.run([program, "posting.groovy"], cwd=local.cwd, env=env, check=True),
         "Edit, then 92 Groovy cases, cold": command(repo, "test", "run"),
-        "Edit, then 92 Groovy cases, by `invoke`": lambda: repo.ok("test", "run"),
+        "Edit, then 92 Groovy cases, warm": command(warmed(repo), "test", "run"),
     }
-    yield from against(medians(work, rounds=9, before=dict.fromkeys(work, edit)), "cold `groovy`")
+    times = medians(work, rounds=9, before=dict.fromkeys(work, edit))
+    peer, cold, warm = work
+    yield from against(times, peer, warm, target=(0.2, 0.1))
+    yield from against(times, peer, cold)

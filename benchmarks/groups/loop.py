@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import count
 
-from benchmarks.harness import against, command, medians, new_account, program
+from benchmarks.harness import Row, against, command, medians, new_account, program, warmed
 from remits_kit.driver import Cli
 
 CASES = 92
@@ -28,7 +28,7 @@ def db(tmp_path_factory):
 LOCAL_CASE = 'def test_{0}(db):\n    assert post.run(db, {0})["amount"] == {0}\n'
 
 
-def measure(user: Cli) -> Iterator[str]:
+def measure(user: Cli) -> Iterator[Row]:
     repo, edits = new_account(user, "acme"), count()
     local = user.at("local").with_env(PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
     repo.write("components/tests/new_Posting.py", "from remits import case\n" + "".join(map(CASE.format, range(CASES))))
@@ -43,6 +43,9 @@ def measure(user: Cli) -> Iterator[str]:
     work = {
         "local `pytest`": program(local, "pytest", "-q"),
         "Edit, then 92 cases, cold": command(repo, "test", "run"),
-        "Edit, then 92 cases, by `invoke`": lambda: repo.ok("test", "run"),
+        "Edit, then 92 cases, warm": command(warmed(repo), "test", "run"),
     }
-    yield from against(medians(work, before=dict.fromkeys(work, edit)), "local `pytest`")
+    times = medians(work, rounds=21, before=dict.fromkeys(work, edit))
+    peer, cold, warm = work
+    yield from against(times, peer, warm, target=(0.5, 0.25))
+    yield from against(times, peer, cold)

@@ -1,10 +1,26 @@
-"""A cold start, against the floor: a script that imports the same libraries and makes the same request."""
+"""One request through each interface, against peers that make the same request of the same platform."""
 
-import subprocess
-import sys
+import os
+import shutil
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
-from benchmarks.harness import against, command, medians, new_account, program
+from benchmarks.harness import (
+    Row,
+    Work,
+    against,
+    command,
+    gh_api,
+    mcp_session,
+    medians,
+    new_account,
+    program,
+    run,
+    warmed,
+    whoami_request,
+)
+from remits_cli import Client
 from remits_kit.driver import Cli
 
 # httpx loads its own command line where rich or pygments is installed. That would only flatter us.
@@ -12,7 +28,7 @@ FLOOR = """
     import sys
     sys.modules["httpx._main"] = None
     import click, httpx, pluggy, pydantic
-    httpx.get(sys.argv[1], headers={"Authorization": "Bearer " + open(sys.argv[2]).read()}).raise_for_status()
+    httpx.get(sys.argv[1], headers={"Authorization": "Bearer " + sys.argv[2]}).raise_for_status()
 """
 PLUGIN = """
     from remits_cli import Command, command, hookimpl
@@ -24,32 +40,57 @@ PLUGIN = """
     @command()
     def run(app): ...
 """
-PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
+GH, NODE, THE_FLOOR = "`gh api`", "Node with axios and ws", "the floor"
+WARM, COLD, HELP = "`whoami`, warm", "`whoami`, cold", "`--help`, cold, 50 more plugins"
+SDK, MCP = "`whoami` by SDK", "`whoami` by MCP"
 
 
-def measure(user: Cli) -> Iterator[str]:
-    repo, crowded = new_account(user, "acme"), user.with_env(PYTHONPATH=user.cwd / "site")
+def measure(user: Cli) -> Iterator[Row]:
+    repo = new_account(user, "acme")
+    sdk, warm = Client(repo.cwd, env=repo.env), warmed(repo)
+    with mcp_session(repo) as ask:
+
+        def by_mcp() -> None:
+            assert not ask("tools/call", {"name": "whoami", "arguments": {}}).get("isError")
+
+        work = {
+            GH: gh_api(repo),
+            WARM: command(warm, "whoami"),
+            NODE: _node(repo),
+            SDK: lambda: sdk.run_or_raise("whoami"),
+            THE_FLOOR: program(repo, "python", user.write("floor.py", FLOOR), *whoami_request(repo)),
+            MCP: by_mcp,
+            COLD: command(repo, "whoami"),
+            HELP: command(_crowded(user), "--help"),
+        }
+        times = medians(work, rounds=40)
+    yield from against(times, GH, WARM, target=(0.75, 0.5))
+    yield from against(times, THE_FLOOR, COLD, target=(1.15, 0.8))
+    yield from against(times, GH, SDK, MCP, target=(0.2, 0.1))
+    yield from against(times, THE_FLOOR, HELP, target=(0.4, 0.25))
+    yield from against(times, GH, COLD)
+    yield from against(times, NODE, WARM, COLD)
+
+    def tenfold(step: Work) -> Work:
+        return lambda: [step() for _ in range(10)]
+
+    burst = {f"{name}, ten with no pause": tenfold(work[name]) for name in (GH, WARM)}
+    yield from against(medians(burst, rounds=7), next(iter(burst)))
+
+
+def _crowded(user: Cli) -> Cli:
     for name in (f"extra{number}" for number in range(50)):
         user.write(f"site/{name}.py", PLUGIN)
         user.write(f"site/{name}-1.dist-info/METADATA", f"Name: {name}\nVersion: 1\n")
         user.write(f"site/{name}-1.dist-info/entry_points.txt", f"[remits_cli]\n{name} = {name}\n")
-    url = f"{user.ok('platform', 'status')['baseUrl']}/cli/whoami?repoAccountId={repo.account_id}"
-    work = {
-        "the floor": program(repo, "python", user.write("floor.py", FLOOR), url, user.state / "platform/owner-key"),
-        "`whoami`, cold": command(repo, "whoami"),
-        "`--help`, cold, 50 more plugins": command(crowded, "--help"),
-        "`whoami` by `invoke`": lambda: repo.ok("whoami"),
-    }
-    yield from against(medians(work, rounds=40), "the floor")
+    return user.with_env(PYTHONPATH=user.cwd / "site")
 
-    user.ok("init", "sample")
-    peak = program(user.at("sample"), "python", "-c", PEAK, sys.executable, "-m", "remits_cli", "test", "run")().stdout
-    user.ok("platform", "stop")
-    user.at("sample").ok("test", "run")
-    idle = subprocess.check_output(["ps", "-o", "rss=", "-p", str(user.ok("platform", "status")["pid"])])
-    yield f"| Memory: one `test run` | {int(peak) >> 10} MB | | | |"
-    yield f"| Memory: the platform, idle after a run | {int(idle) >> 10} MB | | | |"
+
+def _node(repo: Cli) -> Work:
+    folder = shutil.copytree(Path(__file__).parents[1] / "node", repo.cwd.parent / "node")
+    # With the real user's npm settings.
+    run(Cli(os.environ, folder), "npm", "install", "--ignore-scripts", "--no-audit", "--no-fund")
+    # Node would load those certificates at each start.
+    user = replace(repo, env={name: value for name, value in repo.env.items() if name != "NODE_EXTRA_CA_CERTS"})
+    request = whoami_request(repo)
+    return lambda: run(user, "node", folder / "whoami.js", *request)

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from sqlalchemy import insert
 
-from benchmarks.harness import against, gh_api, medians, new_account
+from benchmarks.harness import Row, against, gh_api, medians, new_account
 from remits_kit.driver import Cli
 from remits_platform.server.database import Database
 from remits_tickets.server.tables import Ticket
@@ -22,21 +22,21 @@ AGENT = f"""
 """
 
 
-def measure(user: Cli) -> Iterator[str]:
+def measure(user: Cli) -> Iterator[Row]:
     with tempfile.TemporaryDirectory(dir="/tmp") as sockets:
         user.write("bin/claude", AGENT).chmod(0o755)
         yield from _dispatch(
             user.with_env(PATH=f"{user.cwd}/bin:{user.env['PATH']}", STARTED=sockets, TMUX_TMPDIR=sockets, TMUX="")
         )
-    repos = {size: _filled(new_account(user, f"of{size}"), size) for size in (5_000, 50_000)}
+    repos = {size: with_tickets(new_account(user, f"of{size}"), size) for size in (5_000, 50_000)}
     work = {
         f"`ticket queue` of {size:,}, by `invoke`": lambda repo=repo: repo.ok("ticket", "queue")
         for size, repo in repos.items()
     }
-    yield from against(medians(work, rounds=40), next(iter(work)))
+    yield from against(medians(work, rounds=40), next(iter(work)), target=(1.5, 1.1))
 
 
-def _dispatch(user: Cli) -> Iterator[str]:
+def _dispatch(user: Cli) -> Iterator[Row]:
     user.ok("init", "acme")
     repo, started, ours, theirs = user.at("acme"), user.at(user.env["STARTED"]).cwd, [], []
     peer = gh_api(user)
@@ -64,10 +64,12 @@ def _dispatch(user: Cli) -> Iterator[str]:
         "Ticket created, to agent started in a pane (p95)": p95,
         "The same, median": statistics.median(ours),
     }
-    yield from against({name: seconds * 1000 for name, seconds in times.items()}, "`gh api`")
+    (peer, slowest, usual), times = times, {name: seconds * 1000 for name, seconds in times.items()}
+    yield from against(times, peer, slowest, target=(4, 2))
+    yield from against(times, peer, usual)
 
 
-def _filled(repo: Cli, size: int) -> Cli:
+def with_tickets(repo: Cli, size: int) -> Cli:
     """Written straight to the store. Nine in ten are still open, which is the hard case for counting them."""
     place = {
         "account_id": repo.account_id,

@@ -4,20 +4,20 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Work, against, command, medians
+from benchmarks.harness import Row, Work, against, command, medians
 from remits_kit.driver import Cli
 
 HISTORY = 30
 COMMANDS = ("components status", "components stage --workset", "test run --test InvoiceTests")
 
 
-def measure(user: Cli) -> Iterator[str]:
+def measure(user: Cli) -> Iterator[Row]:
     user.ok("init", "acme")
     yield from _collecting(user.at(Path("acme")))
     yield from _reading(user)
 
 
-def _collecting(repo: Cli) -> Iterator[str]:
+def _collecting(repo: Cli) -> Iterator[Row]:
     repo.ok("verify", "start", "--summary", "Timing")
     idle, bare = repo.with_env(REMITS_ACTOR="idle"), _without_collecting(repo)
     for line in COMMANDS:
@@ -51,11 +51,11 @@ def _without_collecting(repo: Cli) -> Cli:
     return bare
 
 
-def _reading(user: Cli) -> Iterator[str]:
+def _reading(user: Cli) -> Iterator[Row]:
     repos = {size: _with_history(user, size) for size in (HISTORY, 10 * HISTORY)}
     for line in ("verify report", "activity inspect --workspace ours", "activity inspect --scope related"):
         work = {f"`{line}`, {size} other runs": _invoked(repo, *line.split()) for size, repo in repos.items()}
-        yield from against(medians(work), next(iter(work)))
+        yield from against(medians(work), next(iter(work)), target=(1.5, 1.1))
 
 
 def _with_history(user: Cli, size: int) -> Cli:
