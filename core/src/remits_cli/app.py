@@ -44,7 +44,7 @@ class App:
 
     @cached_property
     def checkout(self) -> Checkout | None:
-        return Checkout.find(self.cwd, self.env, self.warn)
+        return Checkout.find(self.cwd, self.env, self.warn, self.home)
 
     def require_checkout(self) -> Checkout:
         if self.checkout is None:
@@ -144,7 +144,7 @@ class App:
     ) -> "App":
         """An app for another world, with a client of its own, for a command that serves several.
 
-        Given a host, it has only the account that is named. Close it afterwards.
+        Given a host, it has only the account that is named.
         """
         invocation = copy.copy(self._invocation)
         env = {name: value for name, value in self.env.items() if name not in WORLD_VARIABLES.values()}
@@ -153,7 +153,3 @@ class App:
         invocation.cwd, invocation.env = cwd, env | ({WORLD_VARIABLES["actor"]: actor} if actor else {})
         flags = {"base_url": host, "account_id": account_id, "data_mode": data_mode}
         return App(invocation, self.command, Traits(inherits_account=host is None), flags)
-
-    def close(self) -> None:
-        if "client" in vars(self):
-            self.client.close()

@@ -5,6 +5,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +20,6 @@ REPOSITORY_INDEX = "account-repos.json"
 WRITER = "remits-cli-core"
 
 T = TypeVar("T")
-_answers: dict[tuple[Path, str], tuple[object, object]] = {}
 
 
 def account_id_in(info: object) -> int | None:
@@ -28,18 +28,23 @@ def account_id_in(info: object) -> int | None:
 
 
 class Checkout:
-    def __init__(self, root: Path, env: Mapping[str, str], warn: Callable[[str], None]) -> None:
-        self.root = root
+    def __init__(
+        self, root: Path, env: Mapping[str, str], warn: Callable[[str], None], memory: StateFolder | None = None
+    ) -> None:
+        """`memory` keeps answers between commands. It is the user's folder, which no repository can write."""
+        self.root, self._memory = root, memory
         self.git = Git(root, env)
         self.state = CheckoutState(root / FOLDER_NAME, warn, lambda: self._tracked_state)
 
     @classmethod
-    def find(cls, folder: Path, env: Mapping[str, str], warn: Callable[[str], None]) -> Self | None:
+    def find(
+        cls, folder: Path, env: Mapping[str, str], warn: Callable[[str], None], memory: StateFolder
+    ) -> Self | None:
         folder = folder.resolve()
         roots = (root for root in (folder, *folder.parents) if os.path.isfile(root / ACCOUNT_INFO))
-        return next((cls(root, env, warn) for root in roots), None)
+        return next((cls(root, env, warn, memory) for root in roots), None)
 
-    @property
+    @cached_property
     def id(self) -> str:
         """Names this working tree. It is derived, not stored, so that a copied folder gets its own."""
         return hashlib.sha256(os.fsencode(f"{os.uname().nodename}:{self.root}")).hexdigest()[:12]
@@ -51,12 +56,15 @@ class Checkout:
     @cached_property
     def branch(self) -> str | None:
         """None on a detached HEAD, and outside git."""
-        ref = self._remembered("HEAD", lambda: self.git.optional("symbolic-ref", "--quiet", "HEAD"))
+        ref = self._git_says("HEAD", lambda: self.git.optional("symbolic-ref", "--quiet", "HEAD"))
         return ref and ref.removeprefix("refs/heads/")
 
     @cached_property
     def info(self) -> dict[str, Any]:
-        """`account-info.json`, with the account's number under `accountId`."""
+        """The `accountId`, `name` and `type` in `account-info.json`, which is large for a large account."""
+        return self._remembered(f"{self.root}/{ACCOUNT_INFO}", self._read_info)
+
+    def _read_info(self) -> dict[str, Any]:
         path = self.root / ACCOUNT_INFO
         fix = f"The platform writes this file. Restore it with: git checkout HEAD -- {ACCOUNT_INFO}"
         try:
@@ -65,15 +73,14 @@ class Checkout:
             raise Code.BAD_ACCOUNT_INFO(f"{path} cannot be read: {error}.", fix=fix) from error
         if (number := account_id_in(info)) is None:
             raise Code.BAD_ACCOUNT_INFO(f"{path} has no numeric accountId.", fix=fix)
-        return {**info, "accountId": number}
+        return {"accountId": number, "name": info.get("name"), "type": info.get("type")}
 
     def register(self, home: StateFolder) -> None:
         """Keep this account's entry in the machine's index current, unless another program wrote it."""
         if self.root.is_relative_to(home.root.resolve()):  # A worker's private clone is nobody's checkout.
             return
         key = str(self.info["accountId"])
-        facts = {name: self.info.get(name) for name in ("accountId", "name", "type")}
-        facts |= {"directory": str(self.root), "writtenBy": WRITER}
+        facts = self.info | {"directory": str(self.root), "writtenBy": WRITER}
         now = datetime.now(UTC)
 
         def outdated(entry: object) -> bool:
@@ -88,22 +95,38 @@ class Checkout:
 
     @cached_property
     def _tracked_state(self) -> list[str]:
-        return (
-            self._remembered("index", lambda: self.git.records("ls-files", "-z", "--", f":(icase){FOLDER_NAME}")) or []
-        )
+        return self._git_says("index", lambda: self.git.records("ls-files", "-z", "--", f":(icase){FOLDER_NAME}")) or []
 
-    def _remembered(self, file: str, ask: Callable[[], T]) -> T | None:
-        """git's answer, kept by this process for as long as the file of `.git` that it rests on is unchanged."""
+    @cached_property
+    def _git_folder(self) -> str:
+        """Where HEAD and the index are. In a linked worktree or a submodule, `.git` is a file that says."""
+        folder = f"{self.git_root}/.git"
+        with suppress(OSError), open(folder, "rb") as file:
+            return os.path.join(str(self.git_root), os.fsdecode(file.read()).removeprefix("gitdir: ").rstrip("\r\n"))
+        return folder
+
+    def _git_says(self, file: str, ask: Callable[[], T]) -> T | None:
+        """git's answer, which rests on this file of `.git`."""
         if self.git_root is None:
             return None
+        # With reftable, HEAD is a dummy.
+        return (
+            ask()
+            if os.path.exists(f"{self._git_folder}/reftable")
+            else self._remembered(f"{self._git_folder}/{file}", ask)
+        )
+
+    def _remembered(self, file: str, ask: Callable[[], T]) -> T:
+        """The answer, kept between commands for as long as the file is unchanged."""
         try:
-            facts = os.stat(self.git_root / ".git" / file)
+            facts = os.stat(file)
         except OSError:
             return ask()
-        # With reftable, HEAD is a dummy. And within one tick of the clock, a file can change and look the same.
-        if (self.git_root / ".git/reftable").exists() or time.time() - facts.st_ctime < 0.05:
+        # Within one tick of the clock, a file can change and look the same. On some disks a tick is 2 seconds.
+        if not self._memory or time.time() - facts.st_ctime < (0.05 if facts.st_ctime_ns % 1000_000 else 2):
             return ask()
-        stamp, known = (facts.st_ino, facts.st_size, facts.st_ctime_ns), _answers.get((self.root, file))
-        if known is None or known[0] != stamp:
-            known = _answers[self.root, file] = stamp, ask()
-        return cast(T, known[1])
+        name = f"cache/checkouts/{self.id}-{os.path.basename(file)}"
+        stamp = [facts.st_dev, facts.st_ino, facts.st_size, facts.st_ctime_ns]
+        if (known := self._memory.read_cache(name)).get("stamp") != stamp:
+            self._memory.write_cache(name, known := {"stamp": stamp, "answer": ask()})
+        return cast(T, known["answer"])

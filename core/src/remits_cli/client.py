@@ -4,10 +4,11 @@ import math
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
 
 import httpx
 
@@ -15,6 +16,7 @@ from remits_cli import __version__
 from remits_cli.app import App
 from remits_cli.capabilities import for_the_platform
 from remits_cli.codes import Code
+from remits_cli.connections import exchange
 from remits_cli.contract import META_PATH
 from remits_cli.errors import Exit, NextAction, RemitsError
 from remits_cli.hosts import locate
@@ -41,6 +43,7 @@ CONNECT_SECONDS = 10.0
 PAUSES = (0.05, 0.25, 1.0)
 LONGEST_PAUSE = 10
 TRANSIENT_STATUSES = frozenset({429, 502, 503, 504})
+_HEADERS = {"User-Agent": f"remits-cli/{__version__}", "Accept": "*/*", "Accept-Encoding": "gzip"}
 _CLAIMED_BY_CLIENT_ALONE = ("host", "baseUrl", "accountId", "laneId")
 
 
@@ -49,7 +52,7 @@ class PlatformClient:
         self._app = app
         self._timeout = (app.options.get("timeout_ms") or 60_000) / 1000
         self._token: str | None = None
-        self._http: httpx.Client | None = None
+        self._host: tuple[str, Route] | None = None
         self.trace_id = os.urandom(16).hex()
 
     def call(self, endpoint: Endpoint[Request, Response], request: Request, *, token: str | None = None) -> Response:
@@ -62,7 +65,9 @@ class PlatformClient:
 
         def send() -> httpx.Response:
             headers = self.headers(token) | key | {"Content-Type": "application/json"}
-            return self._send(endpoint.method, endpoint.path, params=self.claim(), content=body, headers=headers)
+            return self._send(
+                endpoint.method, endpoint.path, query=urlencode(self.claim()), content=body, headers=headers
+            )
 
         response = send()
         if response.status_code == httpx.codes.UNAUTHORIZED and PROTOCOL_HEADER in response.headers and not token:
@@ -114,38 +119,31 @@ class PlatformClient:
         self._app.complete_world({"baseUrl": url})
         return url, route_to(url, {} if self._app.claim.host == EMBEDDED else self._app.env)
 
-    def close(self) -> None:
-        if self._http:
-            self._http.close()
-            self._http = None
-
-    def _connect(self) -> httpx.Client:
+    def _request(
+        self, method: str, path: str, headers: Mapping[str, str], query: str, content: bytes
+    ) -> tuple[Route, httpx.Request]:
         # The embedded platform is looked up for each request: a port that it has left must not get a token.
-        if self._http and self._app.claim.host == EMBEDDED and locate(self._app) != self._app.world.base_url:
-            self.close()
-        if self._http is None:
-            url, route = self.find_host()
-            try:
-                self._http = httpx.Client(
-                    base_url=url,
-                    proxy=route.proxy
-                    and httpx.Proxy(route.proxy, ssl_context=route.tls if "https:" in route.proxy else None),
-                    verify=route.tls,
-                    trust_env=False,
-                    timeout=httpx.Timeout(self._timeout, connect=min(self._timeout, CONNECT_SECONDS)),
-                    headers={"User-Agent": f"remits-cli/{__version__}"},
-                )
-            except httpx.InvalidURL as error:
-                raise Code.BAD_NETWORK_SETTINGS(f"The host or its proxy is not a URL: {error}.") from error
-        return self._http
+        if self._host is None or self._app.claim.host == EMBEDDED:
+            self._host = self.find_host()
+        url, route = self._host
+        timeout = httpx.Timeout(self._timeout, connect=min(self._timeout, CONNECT_SECONDS))
+        target = url + path + (query and f"?{query}")
+        extensions = {"timeout": timeout.as_dict()}
+        return route, httpx.Request(
+            method, target, headers={**_HEADERS, **headers}, content=content, extensions=extensions
+        )
 
-    def _send(self, method: str, path: str, **parts: Any) -> httpx.Response:
+    def _send(
+        self, method: str, path: str, *, headers: Mapping[str, str] = {}, query: str = "", content: bytes = b""
+    ) -> httpx.Response:
         pauses = list(PAUSES)
         while True:
-            http, started = self._connect(), time.monotonic()
-            request = http.build_request(method, path, **parts)
             try:
-                response = http.send(request)
+                route, request = self._request(method, path, headers, query, content)
+                started = time.monotonic()
+                response = exchange(route, request)
+            except httpx.InvalidURL as error:
+                raise Code.BAD_NETWORK_SETTINGS(f"The host or its proxy is not a URL: {error}.") from error
             except httpx.RequestError as error:
                 log_exchange(self._app, request, error, started)
                 if isinstance(error, httpx.TimeoutException):
@@ -160,8 +158,6 @@ class PlatformClient:
                     ) from error
                 time.sleep(pauses.pop(0))
                 continue
-            # The spent stream points back at its response, which would keep both bodies until a full collection.
-            response.stream = httpx.ByteStream(b"")
             log_exchange(self._app, request, response, started)
             asked = response.headers.get("Retry-After", "")
             wait = int(asked) if asked.isdecimal() else 0

@@ -40,12 +40,10 @@ class Execution:
             error = as_coded(raised, self._invocation)
             result = error.result
         if isinstance(result, Envelope) and self._app.traits.forwards:
-            self._app.close()
             return result
         envelope = self._envelope(result, error)
         if self._started:
             self._observe(envelope)
-        self._app.close()
         shows_world = self._started and envelope.world and not self._app.traits.local
         text = self._text(result, envelope)
         return self._invocation.finish(envelope, text, str(self._app.world) if shows_world else None)

@@ -5,6 +5,7 @@ import os
 import subprocess
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from remits_cli.codes import Code
 from remits_cli.redaction import Redactor
@@ -15,6 +16,12 @@ TIMEOUT_SECONDS = 300
 _REPOSITORY_VARIABLES = frozenset(
     f"GIT_{name}" for name in ("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "PREFIX")
 )
+
+
+class _Process(subprocess.Popen[bytes]):
+    def wait(self, timeout: float | None = None) -> int:
+        """git has closed its output by now. A wait with a time limit would sleep, for longer than git ran."""
+        return super().wait()
 
 
 class Git:
@@ -29,16 +36,14 @@ class Git:
         return other
 
     def run(self, *args: str, stdin: bytes = b"", accept: Collection[int] = (0,)) -> subprocess.CompletedProcess[bytes]:
+        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         try:
-            done = subprocess.run(
-                ["git", *args],
-                cwd=self.folder,
-                env=self._env,
-                input=stdin,
-                capture_output=True,
-                timeout=TIMEOUT_SECONDS,
-                check=False,
-            )
+            with _Process(["git", *args], cwd=self.folder, env=self._env, **pipes) as process:
+                try:
+                    output = process.communicate(stdin, TIMEOUT_SECONDS)
+                finally:
+                    process.kill()
+            done = subprocess.CompletedProcess(process.args, process.returncode, *output)
         except OSError as error:
             raise Code.GIT_FAILED(f"Could not run git: {error}.", fix="Install git, and put it on PATH.") from error
         except subprocess.TimeoutExpired as error:

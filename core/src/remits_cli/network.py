@@ -4,11 +4,13 @@ import ipaddress
 import ssl
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache, lru_cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 from remits_cli.codes import Code
+from remits_cli.plugins.index import stamps
 
 
 class Route(NamedTuple):
@@ -22,15 +24,19 @@ def route_to(url: str, env: Mapping[str, str]) -> Route:
         raise Code.INSECURE_HOST(f"{url} is plain HTTP, so a token would travel in clear.", fix="Use its https:// URL.")
     proxy = _proxy(url, env)
     if target.scheme == "http" and not (proxy or "").startswith("https:"):
-        # Loading CAs takes longer than a whole request on loopback. This context trusts nobody.
-        return Route(proxy, ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
-    file, folder = env.get("SSL_CERT_FILE") or None, env.get("SSL_CERT_DIR") or None
-    try:
-        import certifi
+        # Loading CAs takes longer than a whole request on loopback.
+        return Route(proxy, _trusting_nobody())
+    return Route(proxy, trusted_cas(env))
 
-        return Route(
-            proxy, ssl.create_default_context(cafile=file or (None if folder else certifi.where()), capath=folder)
-        )
+
+def trusted_cas(env: Mapping[str, str]) -> ssl.SSLContext:
+    """A process loads them once, and again when their file or folder changes."""
+    import certifi
+
+    folder = env.get("SSL_CERT_DIR") or None
+    file = env.get("SSL_CERT_FILE") or (None if folder else certifi.where())
+    try:
+        return _trusting(file, folder, *stamps(filter(None, [file, folder])).values())
     except OSError as error:
         raise Code.BAD_NETWORK_SETTINGS(f"SSL_CERT_FILE names {file}, which cannot be loaded: {error}.") from error
 
@@ -42,6 +48,16 @@ def is_loopback(host: str | None) -> bool:
 def travels_in_clear(url: str) -> bool:
     target = urlsplit(url)
     return target.scheme == "http" and not is_loopback(target.hostname)
+
+
+@lru_cache(maxsize=4)
+def _trusting(file: str | None, folder: str | None, *_changed: int) -> ssl.SSLContext:
+    return ssl.create_default_context(cafile=file, capath=folder)
+
+
+@cache
+def _trusting_nobody() -> ssl.SSLContext:
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _proxy(url: str, env: Mapping[str, str]) -> str | None:

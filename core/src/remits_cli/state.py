@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from remits_cli.codes import Code
+from remits_cli.errors import RemitsError
 
 FOLDER_NAME = ".remits-cli"
 MAX_LOG_BYTES = 1 << 20
@@ -47,9 +48,25 @@ class StateFolder:
         return True
 
     def read_text(self, name: str) -> str | None:
-        with self._coded("read", name), suppress(FileNotFoundError, NotADirectoryError):
-            return (self.root / name).read_text("utf-8-sig", "replace") if self.owns(name) else None
+        if not self.owns(name):
+            return None
+        with (
+            self._coded("read", name),
+            suppress(FileNotFoundError, NotADirectoryError),
+            open(os.path.join(self.root, name), "rb", buffering=0) as file,
+        ):
+            return file.read().decode("utf-8-sig", "replace")
         return None
+
+    def read_cache(self, name: str) -> dict[str, Any]:
+        """What `write_cache` left. Nothing is lost with it, so one that is damaged or unreadable is just empty."""
+        with suppress(RemitsError):
+            return self._parse(name) or {}
+        return {}
+
+    def write_cache(self, name: str, data: Mapping[str, object]) -> None:
+        with suppress(RemitsError):
+            self.write_text(name, json.dumps(data), durable=False)
 
     def read(self, name: str) -> dict[str, Any]:
         """The file's object, or an empty one. A damaged file is set aside."""
@@ -67,7 +84,8 @@ class StateFolder:
             yield data
             self.write_text(name, json.dumps(data, indent=2) + "\n")
 
-    def write_text(self, name: str, text: str) -> None:
+    def write_text(self, name: str, text: str, *, durable: bool = True) -> None:
+        """What is not `durable` may be empty after a power cut, which suits a cache."""
         with self._coded("write", name):
             path = self.prepare(name)
             draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
@@ -75,7 +93,8 @@ class StateFolder:
                 with open(draft, "x", encoding="utf-8", opener=private) as file:
                     file.write(text)
                     file.flush()
-                    os.fsync(file.fileno())
+                    if durable:
+                        os.fsync(file.fileno())
                 draft.replace(path)
             finally:
                 draft.unlink(missing_ok=True)
@@ -105,10 +124,12 @@ class StateFolder:
                 f"{self.root / name} came with the repository, so it is not written.",
                 fix=f"Delete it, and untrack it with: git rm -r --cached {FOLDER_NAME}",
             )
-        self.root.mkdir(0o700, parents=True, exist_ok=True)
-        for folder in reversed(Path(name).parents[:-1]):
-            (self.root / folder).mkdir(0o700, exist_ok=True)
-        return self.root / name
+        path = self.root / name
+        if not os.path.isdir(os.path.dirname(path)):
+            self.root.mkdir(0o700, parents=True, exist_ok=True)
+            for folder in reversed(Path(name).parents[:-1]):
+                (self.root / folder).mkdir(0o700, exist_ok=True)
+        return path
 
     def _parse(self, name: str) -> dict[str, Any] | None:
         text = self.read_text(name)

@@ -151,8 +151,13 @@ class PluginIndex:
         return [
             Extension(plugin, fields)
             for plugin, fields in self._extensions.get(kind, ())
-            if command is None or any(fnmatchcase(command, pattern) for pattern in fields["commands"])
+            if command is None or any(_matches(command, pattern) for pattern in fields["commands"])
         ]
+
+
+def _matches(command: str, pattern: str) -> bool:
+    """Compiling every pattern would take a millisecond of each run."""
+    return command == pattern if pattern.replace(" ", "").isalpha() else fnmatchcase(command, pattern)
 
 
 def stamps(paths: Iterable[str]) -> dict[str, int]:

@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,7 +68,8 @@ def places(app: App) -> Iterator[Place]:
     """A repository is served in each data lane in which a session on its own host covers it."""
     sessions = [session for session in app.sessions.all() if session.ours]
     for account, folder in indexed(app).items():
-        with closing(app.elsewhere(folder)) as there, suppress(RemitsError):
+        there = app.elsewhere(folder)
+        with suppress(RemitsError):
             host = there.claim.host
             if there.claim.repo_account_id == account and (folder / ".git").exists():
                 modes = {session.data_mode for session in sessions if session.host == host and session.covers(account)}

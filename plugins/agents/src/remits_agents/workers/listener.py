@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import closing
 
 from remits_cli import App, RemitsError
 from remits_cli.contract import FROM_NOW
@@ -23,12 +22,12 @@ class Listener:
         pause = 0.5
         while not self.stop.is_set():
             try:
-                with closing(self._app.elsewhere(self._app.home.root, host=self.host)) as app:
-                    for _ in app.client.events(TOPIC, after=FROM_NOW, stop=self.stop):
-                        if not self.connected:
-                            self._log(f"websocket to {self.host} subscribed to {TOPIC}")
-                        self.connected, pause = True, 0.5
-                        self._wake()
+                app = self._app.elsewhere(self._app.home.root, host=self.host)
+                for _ in app.client.events(TOPIC, after=FROM_NOW, stop=self.stop):
+                    if not self.connected:
+                        self._log(f"websocket to {self.host} subscribed to {TOPIC}")
+                    self.connected, pause = True, 0.5
+                    self._wake()
             except RemitsError as error:
                 if self.connected or pause == 0.5:
                     self._log(f"websocket to {self.host} is down: {error.message}")

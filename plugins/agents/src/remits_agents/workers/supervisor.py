@@ -7,7 +7,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -88,7 +88,7 @@ class Supervisor:
     def leave(self, posts: Iterable[Post]) -> None:
         """Take no more tickets. Running workers finish by themselves."""
         for post in posts:
-            with closing(post.app), suppress(RemitsError):
+            with suppress(RemitsError):
                 post.app.client.call(RELEASE, Report())
 
     def _claim(self, post: Post, launcher: tuple[str, Launcher] | None) -> bool:
@@ -195,12 +195,12 @@ class Supervisor:
 
     def _report_death(self, run: dict[str, Any]) -> bool:
         """False if the platform has yet to hear of it."""
-        with closing(self.app.elsewhere(self.app.home.root, **run["place"])) as app:
-            try:
-                app.client.call(
-                    WORKER_REPORT,
-                    WorkerReport(ticket_id=run["ticketId"], run_id=run["runId"], ended="the worker was killed"),
-                )
-            except RemitsError as error:
-                return error.exit_code is not Exit.UNAVAILABLE
+        app = self.app.elsewhere(self.app.home.root, **run["place"])
+        try:
+            app.client.call(
+                WORKER_REPORT,
+                WorkerReport(ticket_id=run["ticketId"], run_id=run["runId"], ended="the worker was killed"),
+            )
+        except RemitsError as error:
+            return error.exit_code is not Exit.UNAVAILABLE
         return True
