@@ -15,9 +15,11 @@ from remits_cli.plugins.index import PluginIndex
 from remits_cli.state import StateFolder
 from remits_warm.caller import ANSWER_SECONDS, number, read_number
 from remits_warm.identity import confinement, peer_of
+from remits_warm.rehearsal import rehearse
 from remits_warm.servers import serves
 
 TAKEN = b"!"
+LULL_SECONDS = 0.03
 
 
 class Request(NamedTuple):
@@ -38,6 +40,9 @@ class Fork:
     def serve(self, listener: socket.socket, server: socket.socket, plugins: PluginIndex) -> None:
         os.setsid()
         with listener, server:
+            # Callers that follow each other without a pause would only wait for the rehearsal.
+            if not select.select([listener, server], [], [], LULL_SECONDS)[0]:
+                rehearse(plugins)
             caller = _next_caller(listener, server)
             if not plugins.confirm(self._home):
                 _leave()

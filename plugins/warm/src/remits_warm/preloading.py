@@ -1,10 +1,15 @@
-"""What the server does once, so that no command has to. It runs no command and reads no session."""
+"""What the server does once, so that no command has to. It reads no session."""
 
 from contextlib import suppress
 from importlib import import_module
 
+from remits_cli.network import trusted_cas
 from remits_cli.plugins.catalog import is_first_party
 from remits_cli.plugins.index import PluginIndex
+from remits_cli.redaction import Redactor
+from remits_warm.rehearsal import rehearse
+
+REHEARSALS = 10
 
 _IMPORTED_ON_DEMAND = (
     "remits_cli.client",
@@ -37,3 +42,12 @@ def preload(plugins: PluginIndex) -> None:
         model = pending.pop()
         pending += model.__subclasses__()
         model.model_rebuild(raise_errors=False)
+
+    # Patterns and certificates, which their owners keep once they have made them.
+    for kind in ("options", "guards", "observers"):
+        plugins.extensions(kind, "")
+    Redactor().data({"key": "@"})
+    trusted_cas({})
+    # Python specializes a function for what it meets in its first few calls.
+    for _ in range(REHEARSALS):
+        rehearse(plugins)
