@@ -25,7 +25,8 @@ def measured(group: str) -> Iterator[Row | str]:
 
 def targets(rows: list[Row]) -> Iterator[str]:
     machine = f"{os.cpu_count()} cores of {platform.machine()} {platform.system()}, Python {platform.python_version()}"
-    yield f"{FIGURES_BEGIN}\n\nOn {machine}.\n\n| Work | Against | Measured | Must | Goal | Reaches |\n|---|---|---|---|---|---|"
+    yield f"{FIGURES_BEGIN}\n\nOn {machine}.\n"
+    yield "| Work | Against | Measured | Must | Goal | Reaches |\n|---|---|---|---|---|---|"
     for row in rows:
         if row.target:
             must, goal = row.target

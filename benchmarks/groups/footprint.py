@@ -12,7 +12,8 @@ import resource, subprocess, sys
 subprocess.run(sys.argv[1:], capture_output=True, check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
-FIELDS = "amount tax currency status due customer total discount lines terms rate fee note payee ledger period region unit owner batch code"
+FIELDS = """amount tax currency status due customer total discount lines terms rate
+    fee note payee ledger period region unit owner batch code"""
 CASE = """
 @case("invoice {number} keeps its {field} after it is posted")
 def _(ctx):

@@ -1,18 +1,21 @@
-"""Sends a checkout's changes with a request: digests first, and text only where the platform asks for it."""
+"""Sends a checkout's changes with a request: digests, and only the text that the platform is likely to lack."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import ValidationError
 
 from remits_cli import App, DataMode, RemitsError
+from remits_cli.state import StateFolder
 from remits_components.codes import ComponentCode
 from remits_components.contract import BASELINE, Baseline, Changes, Files, RunSource
 from remits_components.layout import digest
 from remits_components.worktree import Difference, Worktree
 
 CACHE = "baseline.json"
+SENT = "sent.json"
+MOST_SENT_AHEAD = 64 << 10
 ATTEMPTS = 4
 
 T = TypeVar("T")
@@ -21,8 +24,8 @@ T = TypeVar("T")
 class Edits:
     """How a checkout differs from its merge base with the last synced commit."""
 
-    def __init__(self, worktree: Worktree, baseline: Baseline) -> None:
-        self.worktree, self._baseline = worktree, baseline
+    def __init__(self, worktree: Worktree, baseline: Baseline, state: StateFolder) -> None:
+        self.worktree, self._baseline, self._state = worktree, baseline, state
         self._base = worktree.merge_base(baseline.history)
 
     @property
@@ -32,21 +35,35 @@ class Edits:
     def difference(self) -> Difference:
         return self.worktree.since(self._base, also=self._baseline.unsynced)
 
-    def send(self, request: Callable[[Changes], T], difference: Difference | None = None) -> T:
+    def send(self, request: Callable[[Changes], T], difference: Difference | None = None, *, ahead: bool = False) -> T:
+        """`ahead` is for a request that stores edits: text that is new since the last one goes with it, unasked."""
         changed, deleted = difference or self.difference()
         facts = Changes(deleted=deleted, baseline=self._baseline.commit, behind=self.behind)
-        return send_files(self.worktree.read(changed), lambda files: request(facts.model_copy(update={"files": files})))
+        texts = self.worktree.read(changed)
+
+        def ask(files: Files) -> T:
+            answer = request(facts.model_copy(update={"files": files}))
+            if ahead and files.texts:
+                self._state.write_cache(SENT, files.digests)
+            return answer
+
+        return send_files(texts, ask, self._unsent(texts) if ahead else [])
+
+    def _unsent(self, texts: Mapping[str, str]) -> list[str]:
+        sent = self._state.read_cache(SENT)
+        fresh = [text for path, text in texts.items() if sent.get(path) != digest(text)]
+        return fresh if sum(map(len, fresh)) <= MOST_SENT_AHEAD else []
 
 
-def send_files(texts: Mapping[str, str], request: Callable[[Files], T]) -> T:
+def send_files(texts: Mapping[str, str], request: Callable[[Files], T], ahead: Sequence[str] = ()) -> T:
     digests = {path: digest(text) for path, text in texts.items()}
     try:
-        return request(Files(digests=digests))
+        return request(Files(digests=digests, texts=list(ahead)))
     except RemitsError as error:
         if not ComponentCode.CONTENT_MISSING.matches(error) or not isinstance(error.result, list):
             raise
         by_digest = {each: texts[path] for path, each in digests.items()}
-        return request(Files(digests=digests, texts=[by_digest[each] for each in error.result]))
+        return request(Files(digests=digests, texts=[*ahead, *(by_digest[each] for each in error.result)]))
 
 
 def with_edits(app: App, use: Callable[[Edits], T]) -> T:
@@ -57,12 +74,12 @@ def with_edits(app: App, use: Callable[[Edits], T]) -> T:
         baseline = Baseline.model_validate_json(checkout.state.read_text(CACHE) or "")
     for _ in range(ATTEMPTS - 1):
         try:
-            return use(Edits(worktree, baseline or _fetch_baseline(app)))
+            return use(Edits(worktree, baseline or _fetch_baseline(app), checkout.state))
         except RemitsError as error:
             if not ComponentCode.BASELINE_MOVED.matches(error):
                 raise
             baseline = None
-    return use(Edits(worktree, _fetch_baseline(app)))
+    return use(Edits(worktree, _fetch_baseline(app), checkout.state))
 
 
 def in_own_checkout(app: App) -> bool:
@@ -70,9 +87,9 @@ def in_own_checkout(app: App) -> bool:
     return bool(app.checkout and app.checkout.info["accountId"] == app.claim.repo_account_id)
 
 
-def with_changes(app: App, request: Callable[[Changes | None], T]) -> T:
+def with_changes(app: App, request: Callable[[Changes | None], T], *, ahead: bool = False) -> T:
     """Make a request with the checkout's edits, or without where there is no checkout of the account."""
-    return with_edits(app, lambda edits: edits.send(request)) if in_own_checkout(app) else request(None)
+    return with_edits(app, lambda edits: edits.send(request, ahead=ahead)) if in_own_checkout(app) else request(None)
 
 
 def with_run_source(app: App, request: Callable[[RunSource | None], T], *, no_stage: bool) -> T:
@@ -81,7 +98,9 @@ def with_run_source(app: App, request: Callable[[RunSource | None], T], *, no_st
         app.warn(f"This checkout is account {app.checkout.info['accountId']}'s, so none of its files were staged.")
     elsewhere = app.options.get("branch") or app.options.get("variant_branch")
     stage = not (no_stage or elsewhere or app.claim.data_mode is DataMode.PROD)
-    return with_changes(app, lambda changes: request(RunSource(changes=changes, stage=stage) if changes else None))
+    return with_changes(
+        app, lambda changes: request(RunSource(changes=changes, stage=stage) if changes else None), ahead=stage
+    )
 
 
 def _fetch_baseline(app: App) -> Baseline:

@@ -1,6 +1,7 @@
 """Reads components from a checkout, and asks git which of them differ from a commit."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -22,7 +23,8 @@ from remits_components.layout import (
     refuse_duplicates,
 )
 
-_UNMERGED = frozenset({"DD", "AU", "UD", "UA", "DU", "AA", "UU"})
+_FIELDS = {"1": 8, "u": 10, "?": 1, "!": 1}
+"""How many fields come before the path in a status record that is changed, unmerged, untracked or ignored."""
 
 
 class Difference(NamedTuple):
@@ -41,11 +43,13 @@ class Worktree:
     def __init__(self, checkout: Checkout, warn: Callable[[str], None]) -> None:
         self._root, self._git, self._git_root, self._warn = checkout.root, checkout.git, checkout.git_root, warn
         self._texts: dict[str, str] = {}
-        self._listings: dict[str, dict[str, bool]] = {}
+        self._listings: dict[str, list[str]] = {}
+        self._linked: dict[str, bool] = {}
 
     @cached_property
     def head(self) -> str | None:
-        return self._git.commit("HEAD") if self._git_root else None
+        commit = next((each.split()[-1] for each in self._status if each.startswith("# branch.oid ")), None)
+        return None if commit == "(initial)" else commit
 
     def merge_base(self, history: Sequence[str]) -> str | None:
         return merge_base(self._git, self.head, history)
@@ -88,18 +92,25 @@ class Worktree:
         return {path: self._text(path) for paths in self._files_of(stems).values() for path in paths}
 
     @cached_property
-    def _uncommitted(self) -> list[str]:
+    def _status(self) -> list[str]:
+        """One question gives both the commit and the changes, so they belong together."""
         # Ignored files count: what is on disk is what the user expects to run.
-        flags = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
-        records = self._git.records("status", *flags, "--", FOLDER, README)
+        flags = ("--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignored")
+        return (
+            self._git.records("status", "--porcelain=v2", "-z", *flags, "--", FOLDER, README) if self._git_root else []
+        )
+
+    @cached_property
+    def _uncommitted(self) -> list[str]:
         assert self._git_root
         prefix = "" if self._git_root == self._root else f"{self._root.relative_to(self._git_root).as_posix()}/"
-        if unmerged := [record[3:] for record in records if record[:2] in _UNMERGED]:
+        paths = [(each[0], each.split(" ", _FIELDS[each[0]])[-1]) for each in self._status if each[0] in _FIELDS]
+        if unmerged := [path for kind, path in paths if kind == "u"]:
             raise ComponentCode.MERGE_CONFLICT(
                 f"A merge is unresolved in {some(unmerged)}.",
                 fix="Resolve each file and `git add` it, or abort the merge.",
             )
-        return [record[3:].removeprefix(prefix) for record in records]
+        return [path.removeprefix(prefix) for _, path in paths]
 
     def _components(self, paths: Collection[str]) -> dict[Stem, list[str]]:
         """Group the paths, and name those that are left out."""
@@ -115,34 +126,40 @@ class Worktree:
 
     def _files_of(self, stems: Collection[Stem]) -> dict[Stem, list[str]]:
         """The files on disk of each component that has any. Refuses if a neighbour claims the same id."""
-        prefixes = {stem.path.partition("_")[0] + "_" for stem in stems}
-        neighbours = by_stem(
-            path
-            for folder in {os.path.dirname(stem.path) for stem in stems}
-            for path, is_link in self._list(folder).items()
-            if not is_link and (path == README or path.partition("_")[0] + "_" in prefixes)
+        prefixes: dict[str, set[str]] = defaultdict(set)
+        for stem in stems:
+            folder, name = os.path.split(stem.path)
+            prefixes[folder].add(name.partition("_")[0])
+        candidates = (
+            os.path.join(folder, name)
+            for folder, wanted in prefixes.items()
+            for name in self._names(folder)
+            if name.partition("_")[0] in wanted
         )
+        neighbours = by_stem(path for path in candidates if not self._is_link(path))
         refuse_duplicates((stem.key, paths[0]) for stem, paths in neighbours.items())
         return {stem: paths for stem, paths in neighbours.items() if stem in stems}
 
-    def _list(self, folder: str) -> dict[str, bool]:
-        """Each path in the folder, and whether it is a link."""
+    def _list(self, folder: str) -> list[str]:
+        return [f"{folder}/{name}" for name in self._names(folder)]
+
+    def _names(self, folder: str) -> list[str]:
         if folder not in self._listings:
-            self._listings[folder] = {}
-            if (self._root / folder).resolve() != self._root / folder:
+            self._listings[folder] = []
+            if self._is_behind_link(folder):
                 self._warn(f"Symbolic links are not uploaded: {folder}.")
             else:
-                with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self._root / folder) as entries:
-                    self._listings[folder] = {
-                        f"{folder}/{each.name}".lstrip("/"): each.is_symlink() for each in entries
-                    }
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    self._listings[folder] = os.listdir(self._root / folder)
         return self._listings[folder]
 
     def _is_link(self, path: str) -> bool:
-        folder = os.path.dirname(path)
-        if path in self._list(folder):
-            return self._list(folder)[path]
-        return (self._root / folder).resolve() != self._root / folder
+        return self._is_behind_link(os.path.dirname(path)) or os.path.islink(f"{self._root}/{path}")
+
+    def _is_behind_link(self, folder: str) -> bool:
+        if folder not in self._linked:
+            self._linked[folder] = bool(folder) and self._is_link(folder)
+        return self._linked[folder]
 
     def _same(self, path: str, before: bytes | None) -> bool:
         if before is None or not os.path.isfile(self._root / path):

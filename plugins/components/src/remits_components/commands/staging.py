@@ -51,6 +51,6 @@ def _stage_checkout(app: App, mode: StageMode, *, clear_if_empty: bool = False) 
             )
             return app.client.call(STAGE, request)
 
-        return edits.send(ask, selected)
+        return edits.send(ask, selected, ahead=mode is not StageMode.FULL)
 
     return with_edits(app, send)

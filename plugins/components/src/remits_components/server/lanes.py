@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping
 from datetime import timedelta
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select
 
 from remits_components.contract import Layer
 from remits_components.server.definitions import Definition
@@ -14,6 +14,10 @@ from remits_components.server.ledger import latest_revision
 from remits_components.server.tables import Entry, Lane
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction, batches, now
+
+_ENTRIES = select(*Entry.__table__.columns).where(Entry.lane_id == bindparam("lane"))
+_DROP = delete(Entry).where(Entry.lane_id == bindparam("lane"), Entry.key.in_(bindparam("keys", expanding=True)))
+_PUT = insert(Entry)
 
 
 def lane_id(call: Call) -> str:
@@ -29,7 +33,7 @@ class LaneContents:
     def __init__(self, db: Transaction, account_id: int, identifier: str) -> None:
         self._db, self.id = db, identifier
         self.lane = db.get(Lane, identifier)
-        rows = db.execute(select(*Entry.__table__.columns).where(Entry.lane_id == identifier)) if self.lane else ()
+        rows = db.execute(_ENTRIES, {"lane": identifier}) if self.lane else ()
         self.entries = {row.key: row for row in rows}
         self.held = {
             key: Held(account_id=account_id, layer=Layer.LANE, definition=row.definition, tombstone=row.tombstone)
@@ -48,7 +52,7 @@ class LaneContents:
 
     def drop(self, keys: Collection[str]) -> None:
         for some in batches(keys):
-            self._db.execute(delete(Entry).where(Entry.lane_id == self.id, Entry.key.in_(some)))
+            self._db.connection().execute(_DROP, {"lane": self.id, "keys": some})
         for key in list(keys):
             self.held.pop(key, None)
             self.entries.pop(key, None)
@@ -83,7 +87,7 @@ class LaneContents:
             }
             for key, (held, beneath) in fresh.items()
         ]
-        self._db.execute(insert(Entry).execution_options(render_nulls=True), rows)
+        self._db.connection().execute(_PUT, rows)
         self.held |= {key: held for key, (held, _) in fresh.items()}
 
     def renew(self, call: Call) -> None:

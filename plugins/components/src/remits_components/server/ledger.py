@@ -1,8 +1,10 @@
 """Committed source: immutable versions under numbered revisions."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
+from typing import Any
 
-from sqlalchemy import ColumnElement, func, insert, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, func, insert, select, update
 
 from remits_components.contract import Layer
 from remits_components.layout import Family
@@ -13,9 +15,11 @@ from remits_platform.server.database import Transaction, batches
 
 FEW = 500
 
+_LATEST = select(func.max(Revision.number)).where(Revision.account_id == bindparam("account"))
+
 
 def latest_revision(db: Transaction, account_id: int) -> int:
-    return db.scalar(select(func.max(Revision.number)).where(Revision.account_id == account_id)) or 0
+    return db.scalar(_LATEST, {"account": account_id}) or 0
 
 
 def holding(
@@ -28,9 +32,26 @@ def holding(
     family: Family | None = None,
 ) -> dict[str, Held]:
     """A branch's own rows, now or at a revision. `about` lists keys and name keys of interest; more may come."""
+    narrowed = about is not None and len(about) <= FEW
+    given = {
+        "account": account_id,
+        "branch": branch,
+        "revision": revision,
+        "family": f"{family}:",
+        "about": list(about or ()),
+    }
+    queries = _holding_queries(revision is not None, family is not None, narrowed)
+    place = {"account_id": account_id, "layer": Layer.TRUNK if branch == TRUNK else Layer.VARIANT}
+    rows = (row for each in queries if about is None or about for row in db.execute(each, given))
+    return {held.definition.key: held for held in (Held.model_validate(row._asdict() | place) for row in rows)}
+
+
+@cache
+def _holding_queries(at_revision: bool, of_family: bool, narrowed: bool) -> "list[Select[*tuple[Any, ...]]]":
+    """Building a query takes longer than running it, and every stage and run asks these several times."""
     standing: ColumnElement[bool] = Version.until.is_(None)
-    if revision is not None:
-        standing = (Version.since <= revision) & (standing | (Version.until > revision))
+    if at_revision:
+        standing = (Version.since <= bindparam("revision")) & (standing | (Version.until > bindparam("revision")))
     query = select(
         Version.definition,
         Version.tombstone,
@@ -38,18 +59,13 @@ def holding(
         Version.in_git,
         Version.auxiliary,
         Version.trunk_hash,
-    ).where(Version.account_id == account_id, Version.branch == branch, standing)
-    if family:
-        query = query.where(Version.key.startswith(f"{family}:"))
+    ).where(Version.account_id == bindparam("account"), Version.branch == bindparam("branch"), standing)
+    if of_family:
+        query = query.where(Version.key.startswith(bindparam("family")))
+    if not narrowed:
+        return [query]
     # Two queries, since SQLite would answer an OR of the two columns without their indexes.
-    queries = (
-        [query]
-        if about is None or len(about) > FEW
-        else [query.where(each.in_(about)) for each in (Version.key, Version.name_key)]
-    )
-    place = {"account_id": account_id, "layer": Layer.TRUNK if branch == TRUNK else Layer.VARIANT}
-    rows = (row for each in queries if about is None or about for row in db.execute(each))
-    return {held.definition.key: held for held in (Held.model_validate(row._asdict() | place) for row in rows)}
+    return [query.where(each.in_(bindparam("about", expanding=True))) for each in (Version.key, Version.name_key)]
 
 
 def committed(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from remits_cli.text import count, some
 from remits_components.codes import ComponentCode
 from remits_components.contract import Changes, Layer, Staged, StageMode, StageRequest
-from remits_components.layout import by_stem, signature
+from remits_components.layout import by_stem, digest, signature
 from remits_components.server.branches import branches_in, head_of, own_branch
 from remits_components.server.definitions import Definition
 from remits_components.server.intake import digests_in, refuse_same_names, split_known, take_in, texts_for, tree_of
@@ -79,8 +79,8 @@ def stage(call: Call, request: StageRequest) -> tuple[Staged, LaneContents]:
         call.warnings.append("git reports no change, so the lane stays as it is. --empty-workset clear would empty it.")
     plan = reconcile(mode, incoming, lane.held, lane.staged_by(call.claim.checkout_id), beneath)
     lane.drop(plan.drop)
-    lane.put(call, ((held, content_of(beneath.get(key))) for key, held in plan.put.items()))
     lane.renew(call)
+    lane.put(call, ((held, content_of(beneath.get(key))) for key, held in plan.put.items()))
     refuse_same_names(live(lane.held).values())
     _warn(call, request, [before[key].definition.path for key in sorted(plan.retained)])
 
@@ -113,6 +113,9 @@ def checked_definitions(call: Call, changes: Changes, edited: Collection[str] | 
     tree = tree_of(changes.files.digests)
     if not tree:
         return {}
+    sent = {digest(text): text for text in changes.files.texts}
+    if edited is None and digests_in(tree) <= sent.keys():
+        return take_in(call.platform, {}, tree, sent).require_valid()
     with call.platform.database.read() as db:
         require_baseline(db, call, changes)
         staged = LaneContents(db, call.account_id, lane_id(call)).held

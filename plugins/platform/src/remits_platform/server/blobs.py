@@ -3,10 +3,15 @@
 import hashlib
 from collections.abc import Iterable
 
-from sqlalchemy import insert, select
+from sqlalchemy import bindparam, insert, select
 
 from remits_platform.server.database import Transaction, batches
 from remits_platform.server.tables import Blob
+
+_DIGESTS = select(Blob.digest).where(
+    Blob.account_id == bindparam("account"), Blob.digest.in_(bindparam("digests", expanding=True))
+)
+_CONTENTS = _DIGESTS.add_columns(Blob.content)
 
 
 def put(db: Transaction, account_id: int, contents: Iterable[bytes]) -> list[str]:
@@ -16,7 +21,7 @@ def put(db: Transaction, account_id: int, contents: Iterable[bytes]) -> list[str
     if missing(db, account_id, by_digest):
         db.lock(f"blobs:{account_id}")
         if new := missing(db, account_id, by_digest):
-            db.execute(
+            db.connection().execute(
                 insert(Blob), [{"account_id": account_id, "digest": each, "content": by_digest[each]} for each in new]
             )
     return [digest for digest, _ in pairs]
@@ -24,14 +29,15 @@ def put(db: Transaction, account_id: int, contents: Iterable[bytes]) -> list[str
 
 def get(db: Transaction, account_id: int, digests: Iterable[str]) -> dict[str, bytes]:
     """Those of the digests that the account has, with their content."""
-    query = select(Blob.digest, Blob.content).where(Blob.account_id == account_id)
     return {
         row.digest: row.content
         for some in batches(set(digests))
-        for row in db.execute(query.where(Blob.digest.in_(some)))
+        for row in db.execute(_CONTENTS, {"account": account_id, "digests": some})
     }
 
 
 def missing(db: Transaction, account_id: int, digests: Iterable[str]) -> set[str]:
-    wanted, query = set(digests), select(Blob.digest).where(Blob.account_id == account_id)
-    return wanted - {digest for some in batches(wanted) for digest in db.scalars(query.where(Blob.digest.in_(some)))}
+    wanted = set(digests)
+    return wanted - {
+        each for some in batches(wanted) for each in db.scalars(_DIGESTS, {"account": account_id, "digests": some})
+    }
