@@ -4,7 +4,7 @@ import asyncio
 from contextlib import ExitStack, suppress
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect, status
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 from sqlalchemy import func, select
@@ -58,9 +58,8 @@ def _read(call: Call, topic: str, after: int) -> tuple[list[Event], int]:
         with suppress(RemitsError):
             authorize(db, call.principal, Effect.READ, account_id, DataMode(data_mode))
             readable.add((account_id, data_mode))
-    return [event for event in events if (event.account_id, event.data_mode) in readable], events[
-        -1
-    ].number if events else after
+    reached = events[-1].number if events else after
+    return [event for event in events if (event.account_id, event.data_mode) in readable], reached
 
 
 @router.websocket(EVENTS_PATH)
@@ -77,27 +76,26 @@ async def stream(socket: WebSocket, wanted: Annotated[Subscription, Query()]) ->
     def wake() -> None:
         loop.call_soon_threadsafe(news.set)
 
-    listening = ExitStack()
-    listening.enter_context(platform.bell.listening(wanted.topic, wake))
-    try:
-        after = wanted.after
+    async def relay(after: int) -> None:
         events, reached = await run_in_threadpool(read, after)
         await socket.accept()
         goodbye = asyncio.create_task(socket.receive())
         goodbye.add_done_callback(lambda _: news.set())
-        while not goodbye.done():
+        while True:
             for event in events:
                 await socket.send_json({"number": event.number, "kind": event.kind, "data": event.data})
             if reached - after < PAGE:
                 await news.wait()
+            if goodbye.done():
+                return
             news.clear()
             after = reached
             events, reached = await run_in_threadpool(read, after)
-    except RemitsError as error:
-        await socket.close(1008, error.code)
-    except OperationalError:
-        await socket.close(1013, PlatformCode.TRANSIENT.name)
-    except WebSocketDisconnect:
-        pass
-    finally:
-        listening.close()
+
+    with platform.bell.listening(wanted.topic, wake), suppress(WebSocketDisconnect):
+        try:
+            await relay(wanted.after)
+        except RemitsError as error:
+            await socket.close(status.WS_1008_POLICY_VIOLATION, error.code)
+        except OperationalError:
+            await socket.close(status.WS_1013_TRY_AGAIN_LATER, PlatformCode.TRANSIENT.name)

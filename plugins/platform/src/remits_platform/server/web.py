@@ -2,6 +2,7 @@
 
 import signal
 import time
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
@@ -33,6 +35,8 @@ _PROTOCOL_MARK = (PROTOCOL_HEADER.lower().encode(), PROTOCOL.encode())
 
 
 def create_app(platform: Platform) -> FastAPI:
+    # FastAPI provokes this one, and hides it only for models that are not built on first use, as ours are.
+    warnings.simplefilter("ignore", UnsupportedFieldAttributeWarning)
     app = FastAPI(
         title="remits-cli platform",
         version=__version__,
