@@ -1,6 +1,5 @@
 """Simulated agents on a team's platform. Each has a checkout, and runs the real commands without a pause."""
 
-import random
 import shutil
 import time
 from collections import deque
@@ -45,7 +44,6 @@ class Agent:
     round: int = 0
 
     def work(self, until: float) -> None:
-        time.sleep(random.Random(self.name).uniform(0, 3))
         while time.monotonic() < until:
             self.round += 1
             self.cli.write("components/actions/new_Count.py", ACTION.format(round=self.round))
@@ -86,7 +84,10 @@ class Swarm:
     def run(self, seconds: float, meanwhile: Callable[[float], None] = lambda _: None) -> None:
         until = time.monotonic() + seconds
         with ThreadPoolExecutor(len(self.agents)) as pool:
-            working = [pool.submit(agent.work, until) for agent in self.agents]
+            working = []
+            for agent in self.agents:
+                working.append(pool.submit(agent.work, until))
+                time.sleep(0.02)
             meanwhile(seconds)
             for each in working:
                 each.result()
@@ -113,7 +114,7 @@ def swarm(team: Team, database: Server, folder: Path) -> Iterator[Swarm]:
     replicas = team.replica(), team.replica()
     team.worker(), team.worker()
     with balancing(urls := deque(each.url for each in replicas)) as url:
-        admin, agents = administrator(team, type("X",(),{"url":url})), []
+        admin, agents = administrator(team, type("X", (), {"url": url})), []
         for number in range(ACCOUNTS):
             admin.ok("init", f"account-{number}", "--empty")
             repo = admin.at(Path(f"account-{number}"))

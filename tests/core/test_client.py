@@ -1,11 +1,11 @@
 import json
 import socket
 import ssl
-import subprocess
 
 import pytest
 
 from support.backstage import base_url, guest, mint
+from support.certificates import self_signed
 from support.relay import CUT_AFTER_FIRST_EVENT, LOSE_ANSWER, canned, once, relay
 from support.sources import SUITE, suite
 
@@ -94,19 +94,7 @@ def test_http_and_websocket_use_the_same_proxy_and_exemptions(sample, visitor):
 
 
 def test_a_private_ca_is_honoured_by_http_and_websocket(sample, visitor, program, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    names = [
-        "-subj",
-        "/CN=test",
-        "-addext",
-        "subjectAltName=IP:127.0.0.1",
-        "-addext",
-        "keyUsage=digitalSignature,keyCertSign",
-    ]
-    new_key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key]
-    subprocess.run(
-        [program("openssl"), "req", "-x509", *new_key, "-out", certificate, *names], check=True, capture_output=True
-    )
+    certificate, key = self_signed(program("openssl"), tmp_path)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     with relay(base_url(sample), tls=tls) as (port, _):

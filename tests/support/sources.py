@@ -1,5 +1,6 @@
 """Small components to run."""
 
+import json
 from textwrap import dedent, indent
 
 ACTION = "components/actions/new_Answer.py"
@@ -50,3 +51,10 @@ def outcomes(repo, *flags, **cases):
 
 def names(refs):
     return sorted(ref["name"] for ref in refs)
+
+
+def import_scan(repo, content):
+    """Store a file, as the artifact of a corpus's one case."""
+    repo.write("scan.bin", content)
+    cases = [{"caseKey": "one", "artifacts": {"scan": "scan.bin"}}]
+    repo.ok("corpus", "import", "--manifest", repo.write("scans.json", json.dumps({"corpus": "scans", "cases": cases})))

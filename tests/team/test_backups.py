@@ -9,8 +9,10 @@ from remits_kit.driver import Cli
 from remits_platform.server.database import Database, Table
 from remits_platform.server.halves import Halves
 from support.backstage import eventually
+from support.sources import import_scan
 from support.teams import administrator
-from support.tickets import do, open_ticket, read
+from support.tickets import open_ticket, read
+from support.tools import use
 
 
 def every_row(url):
@@ -35,8 +37,7 @@ def test_a_laptops_platform_moves_to_postgresql_and_back_with_every_row(cli, tea
     repo = cli.at("acme")
     assert repo.ok("test", "run")["passed"]
     ticket = open_ticket(repo, subject="Größe 'x' \\ 🧾")
-    attachment = bytes(range(256)) * 9000
-    assert do(repo, "artifact", ticket, "--file", repo.write("scan.bin", attachment)).envelope.ok
+    import_scan(repo, b"".join(bytes([each]) * 10_000 for each in range(256)))
     saved = cli.ok("platform", "backup", "laptop.backup")
     cli.ok("platform", "stop")
     assert (cli.cwd / "laptop.backup").stat().st_mode & 0o777 == 0o600
@@ -60,6 +61,14 @@ def test_a_laptops_platform_moves_to_postgresql_and_back_with_every_row(cli, tea
     admin = administrator(team, team.replica()).at(repo.cwd)
     assert read(admin, ticket)["subject"] == "Größe 'x' \\ 🧾"
     assert open_ticket(admin) > ticket
+    found = use(repo, "mcp_index_search", query="posted")["total"]
+    try:
+        assert [use(each, "mcp_index_search", query="posted")["total"] for each in (admin, other.at(repo.cwd))] == [
+            found
+        ] * 2
+    finally:
+        other.ok("platform", "stop")
+    assert found
     assert admin.ok("test", "run")["failed"] == 0
     assert team.operator("platform", "restore", saved["file"]).outcome == (3, "STORE_IN_USE")
 

@@ -2,9 +2,9 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 import pytest
+from benchmarks.swarm import swarm
 from sqlalchemy import select
 
-from benchmarks.swarm import swarm
 from remits_platform.server.tables import Receipt, Task
 from remits_tickets.server.tables import Ticket
 from support.backstage import eventually

@@ -67,14 +67,11 @@ def test_an_account_is_held_to_its_limits_and_the_metrics_show_it(team):
         world = {"repoAccountId": repo.account_id}
         assert http.post("/cli/tickets/create", params=world, json={"subject": "x" * (1 << 20)}).status_code == 413
 
-        repo.write("components/tools/new_Slow.py", SLOW_TOOL)
-        with ThreadPoolExecutor() as pool:
-            first = pool.submit(repo.ok, "tool", "--name", "Slow")
+        repo.write("components/tools/new_Slow.py", SLOW_TOOL.replace("3", "50"))
+        with repo.spawn("tool", "--name", "Slow") as first:
             eventually(lambda: scrape(port)["remits_tasks_here",])
-            order = {"name": "Slow", "callId": "second"}
-            claim = world | {"checkoutId": "elsewhere", "workspace": "none"}
-            del order, claim
-            first.result()
+            assert "limit of runs" in repo("tool", "--name", "Slow").stderr
+            first.kill()
 
         answers = [http.get("/cli/whoami", params=world) for _ in range(70)]
     assert (answers[-1].status_code, answers[-1].json()["error"]["code"]) == (429, "RATE_LIMITED")

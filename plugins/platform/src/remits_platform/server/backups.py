@@ -11,7 +11,7 @@ from sqlalchemy.exc import DatabaseError, DataError
 
 from remits_platform.codes import PlatformCode
 from remits_platform.server.copying import Report, copy_rows
-from remits_platform.server.database import Database, Transaction
+from remits_platform.server.database import Database, Transaction, cause
 from remits_platform.server.halves import Halves
 from remits_platform.server.hooks import Migrations
 from remits_platform.server.migrate import migrate, stored_revisions
@@ -39,7 +39,7 @@ def restore(file: Path, url: str, scratch: Path, report: Report) -> tuple[dict[s
                 try:
                     counts = copy_rows(source.connection(), target.connection(), report)
                 except DataError as error:
-                    raise PlatformCode.BAD_BACKUP(f"The database refused a value of {file}: {error.orig}") from error
+                    raise PlatformCode.BAD_BACKUP(f"The database refused a value of {file}: {cause(error)}") from error
         repositories = source.execute(select(Account.id, Account.repository))
         return counts, {account: repository for account, repository in repositories if repository}
 
@@ -54,8 +54,7 @@ def _opened(file: Path, scratch: Path) -> Iterator[tuple[Database, list[Migratio
                 verdict = db.connection().exec_driver_sql("PRAGMA quick_check").scalar()
                 revisions = stored_revisions(db.connection())
         except (OSError, DatabaseError, sqlite3.Error) as error:
-            cause = error.strerror if isinstance(error, OSError) else getattr(error, "orig", error)
-            raise PlatformCode.BAD_BACKUP(f"{file} cannot be read as a backup: {cause}.") from error
+            raise PlatformCode.BAD_BACKUP(f"{file} cannot be read as a backup: {cause(error)}.") from error
         if verdict != "ok" or not revisions:
             raise PlatformCode.BAD_BACKUP(
                 f"{file} is {'not a backup of a platform' if verdict == 'ok' else 'damaged'}."

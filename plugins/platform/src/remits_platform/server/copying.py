@@ -56,8 +56,12 @@ def _reflect(connection: Connection) -> dict[str, Table]:
         elif isinstance(column["type"], JSON):
             column["type"] = _VerbatimJson()
 
+    left_out = {Node.__tablename__}
+    if connection.dialect.name == "sqlite":  # A full-text index looks like tables, and its triggers fill it.
+        left_out |= {row.name for row in connection.exec_driver_sql("PRAGMA table_list") if row.type != "table"}
+
     def holds_data(name: str, _: object) -> bool:
-        return name != Node.__tablename__ and not name.startswith((VERSION_PREFIX, "procrastinate_"))
+        return name not in left_out and not name.startswith((VERSION_PREFIX, "procrastinate_"))
 
     metadata.reflect(connection, only=holds_data)
     return {table.name: table for table in metadata.sorted_tables}

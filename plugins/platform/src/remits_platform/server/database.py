@@ -124,6 +124,11 @@ class Database:
         self._hasty.dispose()
 
 
+def cause(error: Exception) -> str:
+    """What the driver said, in a line, without the statement that its wrappers add."""
+    return str(error.__cause__ or error).partition("\n")[0]
+
+
 @contextmanager
 def reachable() -> Iterator[None]:
     """For a command that opens the database itself."""
@@ -131,7 +136,7 @@ def reachable() -> Iterator[None]:
         yield
     except OperationalError as error:
         raise PlatformCode.TRANSIENT(
-            f"The database is not available: {' '.join(str(error.orig).split())}",
+            f"The database is not available: {cause(error)}",
             fix="Check its URL, and that it runs.",
         ) from error
 

@@ -1,7 +1,7 @@
 """Events are stored with the change that causes them, numbered in commit order, and sent over WebSocket."""
 
 import asyncio
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, WebSocket, WebSocketDisconnect, status

@@ -17,6 +17,7 @@ from remits_cli.fields import Id, Label
 from remits_cli.wire import IDEMPOTENCY_HEADER, TRACE_HEADER, Request, Response
 from remits_platform.codes import PlatformCode
 from remits_platform.server.calls import AlreadyAnswered, Call
+from remits_platform.server.database import cause
 
 log = logging.getLogger(__name__)
 
@@ -140,7 +141,7 @@ def coded(error: Exception, trace_id: str) -> RemitsError:
     if isinstance(error, RemitsError):
         return error
     if isinstance(error, OperationalError):
-        log.warning("Request %s failed: %s", trace_id, str(error.orig).partition("\n")[0])
+        log.warning("Request %s failed: %s", trace_id, cause(error))
         return PlatformCode.TRANSIENT(f"The platform's database is not available (trace {trace_id}).")
     log.error("Request %s failed", trace_id, exc_info=error)
     return Code.INTERNAL_ERROR(

@@ -12,6 +12,7 @@ from sqlalchemy.exc import OperationalError
 
 from remits_platform.server import nodes
 from remits_platform.server.bells import STOPS
+from remits_platform.server.database import cause
 from remits_platform.server.hooks import Chore
 from remits_platform.server.host import Platform
 from remits_platform.server.tables import Task
@@ -29,7 +30,7 @@ def surviving(deed: str) -> Iterator[None]:
     try:
         yield
     except OperationalError as error:
-        log.warning("Could not %s: %s", deed, str(error.orig).partition("\n")[0])
+        log.warning("Could not %s: %s", deed, cause(error))
     except Exception:
         log.exception("Could not %s", deed)
 

@@ -18,7 +18,7 @@ from remits_platform.codes import PlatformCode
 from remits_platform.server.access import Principal
 from remits_platform.server.bells import Stop
 from remits_platform.server.calls import Call
-from remits_platform.server.database import Transaction, now
+from remits_platform.server.database import Transaction, cause, now
 from remits_platform.server.events import publish
 from remits_platform.server.hooks import TaskFamily
 from remits_platform.server.host import Platform
@@ -146,7 +146,7 @@ def carry_out(platform: Platform, task: Task, work: Callable[[Job], Outcome] | N
                         finish(platform, db, still, *ending)
                 return
             except OperationalError as error:
-                log.warning("Task %s could not be closed: %s", task.id, error.orig)
+                log.warning("Task %s could not be closed: %s", task.id, cause(error))
                 time.sleep(pause)
     finally:
         if platform.running.get(task.id) is stop:
@@ -182,7 +182,7 @@ def _attempt(
     except RemitsError as error:
         status, problem = Status.FAILED, error.message
     except OperationalError as error:
-        log.warning("Task %s lost the database: %s", task.id, error.orig)
+        log.warning("Task %s lost the database: %s", task.id, cause(error))
         status, problem = Status.INTERRUPTED, "The platform lost its database while this was running."
     except Exception:
         log.exception("Task %s failed", task.id)
@@ -203,7 +203,7 @@ def _require_room(call: Call) -> None:
     call.db.lock(f"tasks:{call.account_id}")
     if call.account_id in call.db.scalars(_full_accounts(most)).all():
         raise PlatformCode.RATE_LIMITED(
-            f"Account {call.account_id} has {most} runs going on, which is its limit.", fix="Try again when one ends."
+            f"Account {call.account_id} is at its limit of runs, {most} at once.", fix="Try again when one ends."
         )
 
 

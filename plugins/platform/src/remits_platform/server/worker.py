@@ -7,6 +7,7 @@ import threading
 from contextlib import suppress
 
 from remits_platform.server.bells import TASKS
+from remits_platform.server.database import cause
 from remits_platform.server.delivery import POLL_SECONDS
 from remits_platform.server.steward import surviving
 from remits_platform.server.tasks import run_task
@@ -43,7 +44,7 @@ class TaskWorker:
             try:
                 await self._platform.delivery.receive(self._run)
             except Exception as error:
-                log.warning("Lost the queue: %s", str(error.__cause__ or error).partition("\n")[0])
+                log.warning("Lost the queue: %s", cause(error))
             await asyncio.sleep(RECONNECT_SECONDS)
 
     async def _run(self, task_id: str) -> None:

@@ -9,6 +9,7 @@ from typing import Self
 from sqlalchemy import insert, update
 
 from remits_platform.server.database import Transaction
+from remits_platform.server.steward import surviving
 from remits_platform.server.tasks import Job
 from remits_testing.contract import CaseResult
 from remits_testing.server.declarations import Case
@@ -61,6 +62,7 @@ class Recorder:
             yield db
             self._store(db)
 
+    @surviving("store a run's progress")
     def _keep_storing(self) -> None:
         while not self._done.wait(GATHER_SECONDS):
             if self._stored < len(self._finished) or self._announced < len(self._expected):
