@@ -7,16 +7,22 @@ from functools import partial
 
 from benchmarks.harness import Row, against, medians, new_account, new_user
 from remits_kit.driver import Cli
-from remits_platform.server.database import Database, now
-from remits_runtime.server.shelving import shelve
+from remits_platform.server.database import Database, batches, now
+from remits_runtime.server.shelving import shelve_new
 
 SEARCH = "mcp_firestore_search"
+PAID = {"field": "status", "op": "==", "value": "paid"}
 CALLS = {
     "Document by id": (SEARCH, {"documentId": "i7001"}),
     "Equality filter": (SEARCH, {"filters": [{"field": "customer", "op": "==", "value": "c700"}]}),
     "Range filter": (SEARCH, {"filters": [{"field": "amount", "op": "<", "value": 100}]}),
     "Latest 25, and the total": (SEARCH, {"orderBy": "_lastModifiedAt", "orderDirection": "DESC"}),
-    "Filter that half match": (SEARCH, {"filters": [{"field": "status", "op": "==", "value": "paid"}]}),
+    "Filter that half match": (SEARCH, {"filters": [PAID]}),
+    "Filter that half match, latest first": (
+        SEARCH,
+        {"filters": [PAID], "orderBy": "_lastModifiedAt", "orderDirection": "DESC"},
+    ),
+    "Range that half match": (SEARCH, {"filters": [{"field": "share", "op": ">=", "value": 0.5}]}),
     "Full-text lookup": ("mcp_index_search", {"query": "c700x"}),
 }
 
@@ -24,11 +30,21 @@ CALLS = {
 def stocked(repo: Cli, size: int) -> Cli:
     """Written in one transaction, past the commands, which would commit each document by itself."""
     place = {"account_id": repo.account_id, "data_mode": "test", "collection": "invoices", "scope": ""}
+
+    def document(number: int) -> dict[str, object]:
+        customer, status = f"c{number // 10}", ("paid", "posted")[number % 2]
+        data = {
+            "customer": customer,
+            "note": f"{customer}x",
+            "amount": number,
+            "share": number / size,
+            "status": status,
+        }
+        return place | {"id": f"i{number}", "data": data, "modified_at": now(), "modified_by": "bench"}
+
     with closing(Database(f"sqlite:///{repo.state}/platform/platform.sqlite")) as store, store.write() as db:
-        for number in range(size):
-            customer, status = f"c{number // 10}", ("paid", "posted")[number % 2]
-            data = {"customer": customer, "note": f"{customer}x", "amount": number, "status": status}
-            shelve(db, place | {"id": f"i{number}", "data": data, "modified_at": now(), "modified_by": "bench"})
+        for numbers in batches(range(size)):
+            shelve_new(db, list(map(document, numbers)))
     return repo
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from support.backstage import at_terminal, follow, guest, mint
 from support.sources import SUITE, outcomes, suite
+from support.tools import use
 
 SLOW = "import time; time.sleep(1)"
 
@@ -156,3 +157,15 @@ def test_a_bad_suite_setting_is_named_at_staging(account):
     account.write(SUITE, suite(a="pass"))
     account.write(SUITE.replace(".py", ".meta.yml"), "data: sharde")
     assert "new_Checks.meta.yml: data:" in account("test", "run").stderr
+
+
+def test_documents_that_a_case_adds_are_found_at_once_in_order_and_are_kept_however_it_ends(account):
+    found = outcomes(
+        account,
+        adds='[ctx.documents("notes").add({"n": n}) for n in range(700)]',
+        finds='assert [each["n"] for each in ctx.documents("notes").find()] == list(range(700))',
+        changes='notes = ctx.documents("notes"); assert notes.update(notes.add({"n": -1})["id"], {"m": 1})["n"] == -1',
+        dies='ctx.documents("notes").add({"n": -2}); import os; os._exit(1)',
+    )
+    assert [case["status"] for case in found.values()] == ["passed", "passed", "passed", "failed"]
+    assert use(account, "mcp_firestore_search", collection="notes")["total"] == 702

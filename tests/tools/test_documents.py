@@ -55,6 +55,34 @@ def ids(repo, **given):
     return "".join(each["id"] for each in use(repo, "mcp_firestore_search", collection="things", **given)["documents"])
 
 
+def test_small_pages_add_up_to_the_whole_answer_and_its_total(account):
+    account.write(
+        "components/actions/new_Fill.py",
+        """
+        def run(ctx):
+            for n in range(60):
+                data = {"n": n % 9, "tags": [n % 2, n % 3]} | ({"m": -n} if n % 4 else {})
+                ctx.documents("things").set(f"{n * 7 % 60:02}", data)
+        """,
+    )
+    use(account, "mcp_run_action", actionId="Fill")
+    tagged, large = (
+        {"field": "tags", "op": "ARRAY_CONTAINS_ANY", "value": [0, 1]},
+        {"field": "n", "op": ">", "value": 1},
+    )
+    for given in (
+        {"filters": [tagged]},
+        {"filters": [large]},
+        {"filters": [large, tagged], "orderBy": "m"},
+        {"filters": [tagged], "orderBy": "tags", "orderDirection": "DESC"},
+        {"orderBy": "m"},
+    ):
+        whole = use(account, "mcp_firestore_search", collection="things", limit=200, **given)
+        assert whole["total"] == len(whole["documents"]) > 40
+        pages = "".join(ids(account, limit=2, offset=offset, **given) for offset in (0, 2))
+        assert pages == "".join(each["id"] for each in whole["documents"][:4])
+
+
 def test_filters_sorts_and_aggregates_mean_what_they_do_in_firestore(stocked):
     found = [ids(stocked, filters=[{"field": field, "op": op, "value": value}]) for field, op, value, _ in FILTERS]
     assert found == [expected for *_, expected in FILTERS]

@@ -4,6 +4,12 @@ from __future__ import annotations
 
 import ast
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Place = dict[str, Any]
+
 RECORDER = "@Recorder"
 LONGEST_VALUE = 300
 
@@ -59,17 +65,19 @@ def rewrite(tree: ast.Module) -> ast.Module:
 
 def _rewritten(node: ast.Assert) -> ast.stmt:
     """`if (recorder := Recorder()) and not <test, recorded>: raise recorder.failure(…)`"""
-    arguments = [_span(node.test), *([node.msg] if node.msg else [])]
-    begin = ast.NamedExpr(ast.Name("@assert", ast.Store()), ast.Call(ast.Name(RECORDER, ast.Load()), [], []))
-    test = ast.BoolOp(ast.And(), [begin, ast.UnaryOp(ast.Not(), _recorded(node.test))])
-    return ast.fix_missing_locations(ast.copy_location(ast.If(test, [ast.Raise(_ask("failure", arguments))], []), node))
+    at = _place(node)
+    failure = _ask("failure", at, _span(node.test), *([node.msg] if node.msg else []))
+    recorder = ast.Call(ast.Name(RECORDER, ast.Load(), **at), [], [], **at)
+    begin = ast.NamedExpr(ast.Name("@assert", ast.Store(), **at), recorder, **at)
+    test = ast.BoolOp(ast.And(), [begin, ast.UnaryOp(ast.Not(), _recorded(node.test), **at)], **at)
+    return ast.If(test, [ast.Raise(failure, **at)], [], **at)
 
 
 def _recorded(node: ast.expr) -> ast.expr:
     if not isinstance(node, _OWN_SCOPES):
         _record_parts(node)
     if isinstance(node, _WORTH_SHOWING) and not isinstance(getattr(node, "ctx", None), ast.Store):
-        return ast.copy_location(_ask("keep", [_span(node), node]), node)
+        return _ask("keep", _place(node), _span(node), node)
     return node
 
 
@@ -85,12 +93,19 @@ def _record_parts(node: ast.AST) -> None:
                     _record_parts(item)
 
 
-def _ask(method: str, arguments: list[ast.expr]) -> ast.expr:
-    return ast.Call(ast.Attribute(ast.Name("@assert", ast.Load()), method, ast.Load()), arguments, [])
+def _ask(method: str, at: Place, *arguments: ast.expr) -> ast.expr:
+    function = ast.Attribute(ast.Name("@assert", ast.Load(), **at), method, ast.Load(), **at)
+    return ast.Call(function, list(arguments), [], **at)
+
+
+def _place(node: ast.stmt | ast.expr) -> Place:
+    """New nodes get theirs as they are made. Filling them in afterwards takes longer than compiling."""
+    return {name: getattr(node, name) for name in ("lineno", "col_offset", "end_lineno", "end_col_offset")}
 
 
 def _span(node: ast.expr) -> ast.expr:
-    return ast.Constant((node.lineno, node.col_offset, node.end_lineno, node.end_col_offset))  # type: ignore[arg-type]
+    at = _place(node)
+    return ast.Constant(tuple(at.values()), **at)  # type: ignore[arg-type]
 
 
 def _text(lines: list[bytes], span: Span) -> str:

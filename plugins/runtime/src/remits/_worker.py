@@ -96,13 +96,16 @@ class Worker:
 
 
 def _encode(message: Message, errors: str = "strict") -> bytes:
-    return json.dumps(message, ensure_ascii=False, allow_nan=False, default=_plain).encode(errors=errors) + b"\n"
+    return _ENCODER.encode(message).encode(errors=errors) + b"\n"
 
 
 def _plain(value: Any) -> object:
     if hasattr(value, "isoformat"):
         return value.isoformat()
     raise TypeError(f"a {type(value).__name__} cannot be passed on; use text, numbers, dates, lists and dicts")
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_plain)
 
 
 def _leave_with_platform(lifeline: int) -> None:

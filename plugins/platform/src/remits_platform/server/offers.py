@@ -52,6 +52,8 @@ class ContextCall(Generic[R]):
     arguments: type[Model]
     effect: Effect
     answer: Callable[[R, Any], object]
+    sees_documents: bool = True
+    """False promises that it reads none and starts no other run, so those that were just added may wait in memory."""
 
 
 class ToolInput(Model):

@@ -64,7 +64,7 @@ def _bounded(run: Run, value: object) -> Any:
 
 
 CALLS = (
-    ContextCall("action", ActionCall, Effect.READ, action),
-    ContextCall("log", LogLine, Effect.READ, log),
-    ContextCall("report", Report, Effect.READ, report),
+    ContextCall("action", ActionCall, Effect.READ, action, sees_documents=False),
+    ContextCall("log", LogLine, Effect.READ, log, sees_documents=False),
+    ContextCall("report", Report, Effect.READ, report, sees_documents=False),
 )

@@ -17,7 +17,7 @@ from remits_runtime.server import rules
 from remits_runtime.server.filters import MOST_FILTERS, Direction, FieldName, Filter, Shelf, Sort, counting
 from remits_runtime.server.runs import Run
 from remits_runtime.server.schemas import misfit
-from remits_runtime.server.shelving import SYSTEM_FIELDS, shelve, shown
+from remits_runtime.server.shelving import SYSTEM_FIELDS, shelve, shown, unstored
 from remits_runtime.server.tables import Document
 
 MAX_BYTES = 1 << 20
@@ -123,13 +123,22 @@ def change(run: Run, collection: str, id: str | None, edit: Callable[[Data | Non
     """Store what `edit` makes of a document's data, or of None where there is none, and then fire the Rules."""
     shelf, schema = _writable(run, collection), run.find(Family.SCHEMA, collection)
     schema_text = run.texts(schema)["schema"] if schema else None
-    with run.database.write(flush=not run.document_scope) as db:
-        old = _locked(db, shelf, id) if id else None
-        before = _given(run, old) if old else None
+
+    def checked(old: Document | None) -> Data:
         values = columns(run, collection, id, edit(old.data if old else None), old)
         if schema_text and (reason := misfit(schema_text, values["data"])):
             raise RuntimeCode.SCHEMA_VIOLATION(f"{collection} {run.redactor.text(reason)}")
-        after = shelve(db, values, old.number if old else None)
+        return values
+
+    before = None
+    if id is None and run.document_scope and run.is_test:
+        run.backlog.add(values := checked(None))
+    else:
+        with run.database.write(flush=not run.document_scope) as db:
+            old = _locked(db, shelf, id) if id else None
+            before = _given(run, old) if old else None
+            shelve(db, values := checked(old), old.number if old else None)
+    after = shown(unstored(values))
     rules.fire(run, collection, before, after)
     return after
 
@@ -202,7 +211,7 @@ def _depth(value: object) -> int:
 
 
 CALLS = (
-    ContextCall("documents.add", Addition, Effect.WRITE, add),
+    ContextCall("documents.add", Addition, Effect.WRITE, add, sees_documents=False),
     ContextCall("documents.set", Replacement, Effect.WRITE, replace),
     ContextCall("documents.update", Replacement, Effect.WRITE, update),
     ContextCall("documents.delete", ById, Effect.WRITE, delete),

@@ -3,10 +3,10 @@
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, AliasChoices, ConfigDict, Field, JsonValue, model_validator
@@ -143,28 +143,49 @@ class Shelf:
         )
         return query if self.scope is None else query.where(Document.scope == self.scope)
 
-    def search(self, filters: Sequence[Filter], sorts: Sequence[Sort] = ()) -> Select[Document]:
-        """A sort leaves out the documents that lack its field. Ties are not broken yet."""
+    def search(self, filters: Sequence[Filter], sorts: Sequence[Sort] = (), *, dense: bool = False) -> Select[Document]:
+        """A sort leaves out the documents that lack its field. Ties are not broken yet.
+
+        `dense` says that so many match that it is quicker to go through documents in order, and check each.
+        """
         # Slots hold the account and lane. Left without them, the planner starts from the index of fields.
-        from_index = (filters or sorts) and not self.scope
+        from_index = (sorts or (filters and not dense)) and not self.scope
         query = select(Document) if from_index else self.everything()
         if from_index and self.scope is not None:
             query = query.where(Document.scope == self.scope)
-        for rank, each in enumerate(sorted(filters, key=lambda each: each.operation not in _EXACT)):
-            row = aliased(DocumentField)
-            fits = (
-                row.slot.in_(self.slots(each.field, is_element=each.operation in _OF_ELEMENTS)),
-                each.matches(row.key),
-            )
-            if from_index and rank == 0:
-                query = query.where(Document.number.in_(select(row.document).where(*fits)))
-            else:
-                query = query.where(exists().where(row.document == Document.number, *fits))
-        for sort in sorts:
-            row = aliased(DocumentField)
+        pending = _exact_first(filters)
+        if from_index and pending and not dense:
+            row = _rows(0)
+            query = query.where(Document.number.in_(select(row.document).where(*self._fits(row, pending.pop(0)))))
+        for rank, sort in enumerate(sorts, len(filters) + 1):
+            row = _rows(rank)
             query = query.join(row, (row.document == Document.number) & row.slot.in_(self.slots(sort.field)))
             query = query.order_by(row.key.desc() if sort.direction is Direction.DESC else row.key)
-        return query
+            # A bound on the sorted field says where in its index to begin.
+            bounds = (each for each in filters if each.field == sort.field and each.operation not in _OF_ELEMENTS)
+            query = query.where(*(each.matches(row.key) for each in bounds))
+        return query.where(*self._checks(Document.number, pending))
+
+    def count(self, filters: Sequence[Filter], sorts: Sequence[Sort] = ()) -> Select[int]:
+        """How many `search` finds. For a tool's view, the index of fields knows that without the documents."""
+        if self.scope is not None or not (filters or sorts):
+            return counting(self.search(filters, sorts))
+        conditions: list[Filter | Sort] = [*_exact_first(filters), *sorts]
+        first, *others = conditions
+        row = _rows(0)
+        repeats = isinstance(first, Filter) and first.operation is Operation.ARRAY_CONTAINS_ANY
+        number = func.count(row.document.distinct()) if repeats else func.count()
+        return select(number).select_from(row).where(*self._fits(row, first), *self._checks(row.document, others))
+
+    def _checks(self, document: Any, conditions: Iterable[Filter | Sort]) -> Iterator[ColumnElement[bool]]:
+        for rank, each in enumerate(conditions, 1):
+            row = _rows(rank)
+            yield exists().where(row.document == document, *self._fits(row, each))
+
+    def _fits(self, row: type[DocumentField], each: Filter | Sort) -> list[ColumnElement[bool]]:
+        if isinstance(each, Sort):
+            return [row.slot.in_(self.slots(each.field))]
+        return [row.slot.in_(self.slots(each.field, is_element=each.operation in _OF_ELEMENTS)), each.matches(row.key)]
 
     def slots(self, field: str, *, is_element: bool = False) -> list[bytes]:
         return [
@@ -172,6 +193,16 @@ class Shelf:
             for account in self.account_ids
             for is_secret in ((False,) if self.scope is None else (False, True))
         ]
+
+
+@cache
+def _rows(_rank: int) -> type[DocumentField]:
+    """The index under another name, for each use of it in one query. Making one takes longer than a lookup."""
+    return aliased(DocumentField)
+
+
+def _exact_first(filters: Sequence[Filter]) -> list[Filter]:
+    return sorted(filters, key=lambda each: each.operation not in _EXACT)
 
 
 def counting(query: Select[Document]) -> Select[int]:

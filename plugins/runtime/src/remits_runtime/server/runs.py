@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -23,6 +23,7 @@ from remits_platform.server.offers import ContextCall
 from remits_platform.server.tasks import Job
 from remits_runtime.codes import RuntimeCode
 from remits_runtime.server import warmth
+from remits_runtime.server.backlog import Backlog
 from remits_runtime.server.confinement import can_confine
 from remits_runtime.server.failures import ComponentFailed, Failure, Frame
 from remits_runtime.server.hooks import Runner
@@ -89,6 +90,7 @@ class Run:
         self.generation = self._floor = 0
         self.inputs: list[object] = []
         self._journal = Journal(job, self.account_id, self.redactor)
+        self.backlog = Backlog(self.database)
         self._announced: set[str] = set()
         self.stack: list[Held] = []
         self._calls: dict[str, ContextCall[Run]] = {
@@ -112,6 +114,7 @@ class Run:
             if runner.stays_warm and runner.language in self._workers and error in (None, ComponentFailed):
                 warmth.give_back(self._workers.pop(runner.language), (runner.language, *self._tenant))
         self._dismiss_workers()
+        self.backlog.store()
         self._journal.store()
 
     def find(self, family: Family, name_or_id: str) -> Held | None:
@@ -280,7 +283,8 @@ class Run:
                 parsed = call.arguments.model_validate(arguments)
             except ValidationError as error:
                 raise RuntimeCode.BAD_CALL(f"{name}: {explain(error.errors())}") from None
-            return {"value": call.answer(self, parsed)}
+            with self.backlog.watched() if call.sees_documents else nullcontext():
+                return {"value": call.answer(self, parsed)}
         except ComponentFailed as failed:
             return {"failure": failed.failure.model_dump()}
         except RemitsError as error:
@@ -305,7 +309,7 @@ class Run:
     def _worker(self, runner: Runner) -> Worker:
         if runner.language not in self._workers:
             started, tenant = time.monotonic(), (runner.language, *self._tenant)
-            self._workers[runner.language] = warmth.take(runner, tenant) if runner.stays_warm else Worker(runner)
+            self._workers[runner.language] = warmth.take(runner, tenant) if runner.stays_warm else warmth.fresh(runner)
             self._deadline += time.monotonic() - started  # Starting a JVM is not the component's time.
         return self._workers[runner.language]
 

@@ -1,10 +1,13 @@
-"""Keeps workers that are slow to start. One serves a single account and lane, and one run at a time."""
+"""Has workers ready, so that a run need not wait for one to start.
+
+One that has run code serves a single account and lane, and one run at a time. A spare has run none, so it is anybody's.
+"""
 
 import json
 import threading
 import time
 from collections.abc import Hashable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
 from remits_runtime.server.hooks import Runner
@@ -18,7 +21,22 @@ RESET_SECONDS = 5
 # A confined worker dies with the thread that started it, so this one outlives the runs.
 _starter = ThreadPoolExecutor(1)
 _idle: dict[Worker, tuple[Hashable, threading.Timer]] = {}
+_spares: dict[tuple[str, ...], Future[Worker]] = {}
 _guard = threading.Lock()
+
+
+def fresh(runner: Runner) -> Worker:
+    """A process that has run nothing. For a language that components are written in, the next one starts now."""
+    if runner.script:
+        return Worker(runner)
+    with _guard:
+        spare = _spares.get(tuple(runner.argv)) or _starter.submit(Worker, runner)
+        _spares[tuple(runner.argv)] = _starter.submit(Worker, runner)
+    if spare.exception() is None:
+        if spare.result().alive:
+            return spare.result()
+        spare.result().close()
+    return Worker(runner)
 
 
 def take(runner: Runner, tenant: Hashable) -> Worker:

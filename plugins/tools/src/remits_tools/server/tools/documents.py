@@ -31,6 +31,7 @@ from remits_runtime.server.toolbox import ToolUse
 from remits_tools.codes import ToolCode
 
 AUTO_FIELDS = 20
+_MOST_STORED = select(func.max(Document.number))
 Limit = Annotated[int, Field(ge=1, le=200)]
 Offset = Annotated[int, Field(ge=0, le=1_000_000)]
 Fields = Annotated[list[FieldName], Field(max_length=100)]
@@ -130,13 +131,19 @@ def search(use: ToolUse, asked: Search) -> object:
     filters, sorts = asked.all_filters(), asked.all_sorts()
     if asked.document_id and (filters or sorts):
         filters = [Filter(field="id", value=asked.document_id), *filters]
-    query, matching = shelf.search(filters, sorts), shelf.search(filters, sorts if asked.sort or asked.order_by else [])
-    if asked.document_id:
-        query, matching = (each.where(Document.id == asked.document_id) for each in (query, matching))
     limit, offset = asked.pagination.limit or asked.limit, asked.pagination.offset or asked.offset
+    if asked.document_id:
+        query = shelf.search(filters, sorts).where(Document.id == asked.document_id)
+        total = db.scalar(counting(query)) or 0
+    else:
+        # A sort leaves out the documents that lack its field, which no filtered or system field can be.
+        present = {*SYSTEM_FIELDS, *(each.field for each in filters)}
+        total = db.scalar(shelf.count(filters, [each for each in sorts if each.field not in present])) or 0
+        # Going through them in order meets a match every `stored / total` documents. Otherwise all matches are sorted.
+        dense = total > limit and total * total > (offset + limit) * (db.scalar(_MOST_STORED) or 0)
+        query = shelf.search(filters, sorts, dense=dense)
     tie = Document.id.desc() if sorts and sorts[-1].direction is Direction.DESC else Document.id
     page = db.scalars(query.order_by(tie, Document.scope).limit(limit).offset(offset)).all()
-    total = len(page) if len(page) < limit and not offset else db.scalar(counting(matching)) or 0
     if asked.document_id and not total and not asked.filters:
         raise ToolCode.NOTHING_FOUND(
             f"{asked.collection} has no document {asked.document_id!r} in this scope and lane."
@@ -238,7 +245,7 @@ def _aggregated(use: ToolUse, shelf: Shelf, filters: list[Filter], asked: Search
         "min": {field: extreme(Direction.ASC, field) for field in wanted.min},
         "max": {field: extreme(Direction.DESC, field) for field in wanted.max},
     }
-    counted = {"count": db.scalar(counting(matching))} if wanted.count else {}
+    counted = {"count": db.scalar(shelf.count(filters))} if wanted.count else {}
     return {name: each for name, each in results.items() if each} | counted
 
 
