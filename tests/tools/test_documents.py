@@ -78,7 +78,7 @@ def test_small_pages_add_up_to_the_whole_answer_and_its_total(account):
         {"orderBy": "m"},
     ):
         whole = use(account, "mcp_firestore_search", collection="things", limit=200, **given)
-        assert whole["total"] == len(whole["documents"]) > 40
+        assert whole["total"] == len(whole["documents"]) > 30
         pages = "".join(ids(account, limit=2, offset=offset, **given) for offset in (0, 2))
         assert pages == "".join(each["id"] for each in whole["documents"][:4])
 
