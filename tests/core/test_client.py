@@ -61,7 +61,8 @@ def test_a_proxys_own_answer_is_a_coded_error_and_no_redirect_is_followed(sample
 
 
 @pytest.mark.parametrize("fault", [canned(429, Retry_After=0), canned(502), LOSE_ANSWER], ids=["429", "502", "lost"])
-def test_a_write_is_retried_and_applied_once(sample, visitor, fault):
+def test_a_write_is_retried_and_applied_once(sample, fault):
+    visitor = guest(sample, mint(sample, sample.account_id, role="admin"))
     with relay(base_url(sample), interfere=once("accounts/create", fault)) as (port, seen):
         through(visitor, port).ok("accounts", "create", "--name", "Once", "--parent", sample.account_id)
     assert len(seen) == 2

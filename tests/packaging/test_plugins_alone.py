@@ -26,6 +26,7 @@ ONE_COMMAND = {
     "platform": "accounts list",
     "reports": "whoami",
     "runtime": "guides",
+    "signin": "auth",
     "skills": "install --skills",
     "starter": "init --help",
     "testing": "test run",

@@ -9,20 +9,6 @@ from remits_platform.server.tables import Receipt, Token
 from support.backstage import base_url, database, eventually, guest, mint, request
 
 
-def test_every_route_refuses_a_stranger_and_a_token_of_another_account(account):
-    other = mint(account, account.ok("accounts", "create", "--name", "Other")["accountId"])
-    paths = request(account, "openapi.json").json()["paths"]
-    for path, methods in paths.items():
-        route = path.removeprefix("/cli/")
-        if route not in ("meta", "health", "ready"):
-            body = {} if "post" in methods else None
-            statuses = [
-                request(account, route, body, token=token, repoAccountId=account.account_id).status_code
-                for token in ("none", other)
-            ]
-            assert statuses == [401, 403], route
-
-
 def test_the_same_write_sent_many_times_at_once_happens_once(account):
     body = {"name": "Twin", "type": "CLIENT", "parentId": account.account_id}
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from remits_cli.plugins.hooks import Observer as Observer
     from remits_cli.plugins.hooks import Options as Options
     from remits_cli.plugins.hooks import Panel as Panel
+    from remits_cli.plugins.hooks import SessionKeeper as SessionKeeper
     from remits_cli.plugins.hooks import SignIn as SignIn
     from remits_cli.plugins.hooks import hookimpl as hookimpl
     from remits_cli.sdk import BadInputError as BadInputError
@@ -48,7 +49,8 @@ _HOMES = {
     "errors": "ErrorCode Exit NextAction RemitsError",
     "health": "Finding Health",
     "invocation": "invoke",
-    "plugins.hooks": "Adapter Command DefaultHost Guard HealthCheck Observer Options Panel SignIn hookimpl",
+    "plugins.hooks": "Adapter Command DefaultHost Guard HealthCheck Observer Options Panel "
+    "SessionKeeper SignIn hookimpl",
     "sdk": "Client CommandError "
     "BadInputError FailedError NotAllowedError RefusedError StillRunningError UnavailableError",
     "streams": "Streams",

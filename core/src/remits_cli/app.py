@@ -75,7 +75,10 @@ class App:
         flags, *others = self.layers
         floor: list[Layer] = [(Source.DEFAULT, {"data_mode": DataMode.TEST})] if self.traits.prod_by_flag_only else []
         world = resolve([flags, *floor, *others], self.sessions.all())
-        if not self.traits.inherits_account and world.sources.get("repo_account_id") is not Source.FLAG:
+        named, everywhere = world.sources.get("repo_account_id") is Source.FLAG, self.options.get("all_accounts")
+        if named and everywhere:
+            raise Code.USAGE("Give --account-id or --all-accounts, not both.")
+        if everywhere or not (self.traits.inherits_account or named):
             world = replace(world, repo_account_id=None, execution_account_id=None)
         if world.host in (EMBEDDED, None) or world.host != self.embedded.last_seen().get("url"):
             return replace(world, base_url=None if world.host == EMBEDDED else world.host)

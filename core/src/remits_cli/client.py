@@ -17,7 +17,7 @@ from remits_cli.app import App
 from remits_cli.capabilities import for_the_platform
 from remits_cli.codes import Code
 from remits_cli.connections import exchange
-from remits_cli.contract import META_PATH
+from remits_cli.contract import META_PATH, WHOAMI
 from remits_cli.errors import Exit, NextAction, RemitsError
 from remits_cli.hosts import locate
 from remits_cli.network import Route, route_to
@@ -71,9 +71,27 @@ class PlatformClient:
 
         response = send()
         if response.status_code == httpx.codes.UNAUTHORIZED and PROTOCOL_HEADER in response.headers and not token:
-            self._token = token_for(self._app, rejected=self._token)
+            # Another thread may have replaced the client's token since this one was sent.
+            sent = response.request.headers["Authorization"].removeprefix("Bearer ").partition("~")[0]
+            self._token = token_for(self._app, rejected=sent)
             response = send()
         return self._read(endpoint, response)
+
+    def submit(self, path: str, form: Mapping[str, str]) -> dict[str, Any]:
+        """Post a form without a token, as OAuth does. Its refusals are answers too."""
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        response = self._send("POST", path, headers=headers, content=urlencode(form).encode())
+        if response.status_code == httpx.codes.NOT_FOUND and PROTOCOL_HEADER in response.headers:
+            raise not_installed(path.split("/")[2], f"On {self._app.world.base_url}, {path}")
+        if PROTOCOL_HEADER not in response.headers or response.status_code not in (200, 400):
+            raise _not_a_platform(response)
+        return dict(response.json())
+
+    def renew_token(self) -> bool:
+        """After a refusal that gave no reason. Returns whether the token was stale, or raises the real reason."""
+        before = self._token
+        self.call(WHOAMI, None)
+        return self._token != before
 
     def events(
         self, topic: str, *, after: int = 0, until: float = math.inf, stop: threading.Event | None = None

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlencode
 
-from websockets.exceptions import WebSocketException
+from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
 from remits_cli.codes import Code
@@ -56,6 +56,9 @@ def follow(client: "PlatformClient", topic: str, after: int, until: float, stop:
         except (OSError, WebSocketException) as error:
             if not wanted():
                 return
-            if not pauses:
+            if isinstance(error, InvalidStatus) and error.response.status_code == 403 and client.renew_token():
+                pauses = list(PAUSES)
+            elif not pauses:
                 raise Code.UNREACHABLE(f"The event stream of {url} is not available: {error}") from error
-            time.sleep(pauses.pop(0))
+            else:
+                time.sleep(pauses.pop(0))

@@ -23,6 +23,8 @@ def route_to(url: str, env: Mapping[str, str]) -> Route:
     if travels_in_clear(url):
         raise Code.INSECURE_HOST(f"{url} is plain HTTP, so a token would travel in clear.", fix="Use its https:// URL.")
     proxy = _proxy(url, env)
+    if target.scheme == "http" and proxy and not is_loopback(urlsplit(proxy).hostname):
+        proxy = None  # This machine's loopback is not the proxy's, and the token would leave it.
     if target.scheme == "http" and not (proxy or "").startswith("https:"):
         # Loading CAs takes longer than a whole request on loopback.
         return Route(proxy, _trusting_nobody())

@@ -42,6 +42,9 @@ JQ = click.Option(["--jq"], metavar="EXPR", help="Filter the JSON document.")
 NDJSON = click.Option(["--ndjson"], is_flag=True, help="Print events as they happen, one JSON object a line.")
 FORMATS = (VERBOSE, JSON, JQ, NDJSON)
 
+all_accounts = click.option("--all-accounts", is_flag=True, help="For every account of the platform, not this one.")
+"""The world then has no account, whatever the checkout or session says."""
+
 wait_timeout = click.option(
     "--wait-timeout",
     type=click.FloatRange(0, 86400),

@@ -7,7 +7,8 @@ from typing import Any
 MASK = "[REDACTED]"
 _SHORTEST_SECRET = 6
 _SENSITIVE_KEY = (
-    r"(?i)(password|passwd|secret|token|authorization|cookie|credentials?|(api|private|access|secret)[-_ ]?key)$"
+    r"(?i)(password|passwd|secret|token|authorization|cookie|credentials?|device_code"
+    r"|(api|private|access|secret)[-_ ]?key)$"
 )
 _URL_CREDENTIALS = r"(?<=://)[^/@\s:\"\\]*:[^/\s\"\\]+(?=@)|(?<=https://)[^/@\s:\"\\]{20,}(?=@)"
 

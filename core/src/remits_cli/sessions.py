@@ -10,6 +10,12 @@ PROTOCOL = "remits-cli/1"
 IN_FILE = "file"
 
 
+class Credentials(NamedTuple):
+    token: str
+    refresh_token: str = ""
+    """Buys the next token, once."""
+
+
 class Session(NamedTuple):
     host: str
     base_url: str
@@ -23,6 +29,7 @@ class Session(NamedTuple):
     """False for an entry of another program, whose host never declared our protocol. It is never used."""
     store: str = IN_FILE
     """The adapter that has the token, where the file does not."""
+    refresh_token: str = ""
 
     @property
     def key(self) -> str:
@@ -39,6 +46,7 @@ class Session(NamedTuple):
             "accountId": self.account_id,
             "dataMode": self.data_mode,
             "token": self.token,
+            "refreshToken": self.refresh_token,
             "tokenStore": self.store,
             "user": {"email": self.email},
             "descendants": self.descendants,
@@ -61,6 +69,7 @@ class Session(NamedTuple):
             expires_at=entry.get("expiresAt"),
             ours=entry.get("protocol") == PROTOCOL,
             store=str(entry.get("tokenStore") or IN_FILE),
+            refresh_token=str(entry.get("refreshToken") or ""),
         )
 
 

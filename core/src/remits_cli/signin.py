@@ -1,13 +1,23 @@
-"""Which token a request carries, and how a new one becomes a session."""
+"""Which token a request carries, how a new one becomes a session, and how that is renewed and ended."""
+
+from typing import Protocol
 
 from remits_cli.app import App
 from remits_cli.codes import Code
 from remits_cli.contract import GRANT
 from remits_cli.errors import NextAction, RemitsError
 from remits_cli.hosts import chosen_host, locate
-from remits_cli.sessions import Session, best_session
-from remits_cli.token_store import keep, token_of
+from remits_cli.sessions import Credentials, Session, best_session
+from remits_cli.token_store import credentials_of, keep
 from remits_cli.world import NAMED_BY_USER
+
+
+class Keeper(Protocol):
+    """What a `SessionKeeper` names. Each method first checks that the credentials are of a kind that it serves."""
+
+    def renew(self, app: App, credentials: Credentials) -> Credentials | None: ...
+
+    def revoke(self, app: App, credentials: Credentials) -> bool: ...
 
 
 def environment_token(app: App) -> str | None:
@@ -33,43 +43,65 @@ def token_for(app: App, rejected: str | None = None) -> str:
     def stored() -> str | None:
         session, account = current_session(app), app.claim.repo_account_id
         fits = session and (session.account_id is None or (account is not None and session.covers(account)))
-        token = token_of(app, session) if session and fits else None
+        token = credentials_of(app, session).token if session and fits else None
         return token if token != rejected else None
 
     if token := stored():
         return token
     # Whoever gets the lock renews the token, and those who waited find it in the file.
     with app.home.lock("sign-in"):
-        if token := stored():
+        if token := stored() or _renewed(app, rejected):
             return token
-        if token := obtain_token(app, attended=False):
+        if credentials := obtain_credentials(app, attended=False):
             if app.claim.repo_account_id is not None:
-                establish(app, token)
-            return token
-    if (session := current_session(app)) and (token := token_of(app, session)) and token != rejected:
+                establish(app, credentials)
+            return credentials.token
+    if (session := current_session(app)) and (token := credentials_of(app, session).token) and token != rejected:
         return token
     locate(app)  # Where there is no platform at all, that is the thing to say.
     raise not_signed_in(app)
 
 
-def obtain_token(app: App, *, attended: bool) -> str | None:
-    """Ask the sign-in plugins in turn. Those that need a person are asked only when one is there."""
-    for method in app.plugins.extensions("sign_ins"):
-        if (attended or not method.fields["needs_person"]) and (token := method.load()(app)):
-            return str(token)
+def _renewed(app: App, rejected: str | None) -> str | None:
+    session = current_session(app)
+    if session and (old := credentials_of(app, session)).token == rejected:
+        for keeper in _keepers(app):
+            if new := keeper.renew(app, old):
+                keep(app, session._replace(token=new.token, refresh_token=new.refresh_token), store=session.store)
+                return new.token
     return None
 
 
-def establish(app: App, token: str) -> None:
+def revoke(app: App, session: Session) -> bool:
+    """End a session on its host. Returns False for a token that the user supplied, which others may share."""
+    credentials = credentials_of(app, session)
+    there = app.elsewhere(app.home.root, host=session.host, data_mode=session.data_mode)
+    return any(keeper.revoke(there, credentials) for keeper in _keepers(app))
+
+
+def _keepers(app: App) -> list[Keeper]:
+    return [each.load() for each in app.plugins.extensions("session_keepers")]
+
+
+def obtain_credentials(app: App, *, attended: bool) -> Credentials | None:
+    """Ask in turn the sign-in plugins that need a person, or those that do not."""
+    for method in app.plugins.extensions("sign_ins"):
+        if attended == method.fields["needs_person"] and (found := method.load()(app)):
+            return found if isinstance(found, Credentials) else Credentials(str(found))
+    return None
+
+
+def establish(app: App, credentials: Credentials) -> None:
     """Store a session, once the host has declared our protocol and accepted the token."""
     base_url = app.client.require_protocol()
-    grant = app.client.call(GRANT, None, token=token)
+    grant = app.client.call(GRANT, None, token=credentials.token)
     session = Session(
         host=chosen_host(app),
         base_url=base_url,
         account_id=grant.account_id,
         data_mode=app.claim.data_mode,
-        token=token,
+        token=credentials.token,
+        refresh_token=credentials.refresh_token,
         email=grant.email,
         descendants=tuple(grant.descendants),
         expires_at=grant.expires_at,
@@ -81,5 +113,5 @@ def not_signed_in(app: App) -> RemitsError:
     return Code.NOT_SIGNED_IN(
         f"You are not signed in to {app.claim.host}, or the session has expired.",
         NextAction.of("Sign in", "auth", "--base-url", app.claim.host),
-        fix="Set REMITS_TOKEN to a token of that platform, then run `auth` with --base-url.",
+        fix="Run `auth`, which takes the signin plugin, or set REMITS_TOKEN to a token of that platform.",
     )

@@ -25,6 +25,7 @@ CATALOG = {
     "platform": FirstParty(("platform", "accounts"), ("components[server]", "runtime[server]", "testing[server]")),
     "reports": FirstParty(),
     "runtime": FirstParty(("guides",), ("components",)),
+    "signin": FirstParty(),
     "skills": FirstParty(("install", "skills")),
     "starter": FirstParty(("init", "demo"), ("components", "platform[server]", "runtime[server]", "testing[server]")),
     "testing": FirstParty(("test",), ("components",)),

@@ -60,11 +60,18 @@ class DefaultHost:
 
 @dataclass(frozen=True)
 class SignIn:
-    """`target(app)` returns a new token for the app's world, or None if it cannot serve that host."""
+    """`target(app)` returns a new token or `Credentials` for the app's world, or None if it cannot serve that host."""
 
     target: str
     needs_person: bool = False
     """If so, only `auth` uses it. The others also replace a missing or rejected token."""
+
+
+@dataclass(frozen=True)
+class SessionKeeper:
+    """`target` is a `remits_cli.signin.Keeper`, which renews and revokes the sessions that a `SignIn` began."""
+
+    target: str
 
 
 @dataclass(frozen=True)
@@ -129,7 +136,12 @@ class Hooks:
 
     @hookspec
     def remits_sign_ins(self) -> Iterable[SignIn]:
-        """Obtain and renew tokens."""
+        """Obtain tokens."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_session_keepers(self) -> Iterable[SessionKeeper]:
+        """Renew and revoke sessions."""
         raise NotImplementedError
 
     @hookspec

@@ -6,6 +6,7 @@ from remits_cli import ErrorCode, Exit
 class PlatformCode(ErrorCode):
     FORBIDDEN = Exit.NOT_ALLOWED, "The user's role, or the token, does not cover this account, data lane or deed."
     USER_NOT_FOUND = Exit.BAD_INPUT, "The user has no role there."
+    KEY_NOT_FOUND = Exit.BAD_INPUT, "The account has no token with this id."
     LAST_ADMINISTRATOR = Exit.REFUSED, "The change would leave a team platform without an administrator."
     HOST_REFUSED = Exit.FAILED, "The platform may not send this request to this host, or use this git remote."
     HTTP_FAILED = Exit.FAILED, "An HTTP request of the platform's got no answer, or too large a one."

@@ -1,7 +1,7 @@
 from datetime import datetime
 from enum import StrEnum
 from types import NoneType
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints
 
@@ -50,6 +50,7 @@ class NodeRole(StrEnum):
 
 HEALTH_PATH, READY_PATH = "/cli/health", "/cli/ready"
 
+Limit = Annotated[int, Field(gt=0, le=1000)]
 Remote = Annotated[str, StringConstraints(pattern=r"^[^-\s\x00][^\x00-\x1f]*$", max_length=2000)]
 
 
@@ -98,8 +99,99 @@ class RoleChange(Model):
     name: Label | None = None
 
 
+class Person(Model):
+    email: Email
+
+
+class Member(Model):
+    """A role of a user. Without an account, it is in every one."""
+
+    user_id: int
+    email: str
+    name: str | None
+    account_id: int | None
+    role: Role
+    test: Access
+    prod: Access
+
+
+class Members(Model):
+    users: list[Member]
+    total: int
+    receipt_id: str | None = None
+
+
+class TokenKind(StrEnum):
+    TOKEN = "token"  # noqa: S105
+    SESSION = "session"
+    WORKER = "worker"
+    INVITATION = "invitation"
+    BROWSER = "browser"
+    """What an invitation leaves in the browser that opens it. It can only approve a sign-in."""
+
+
+class TokenView(Model):
+    """A token without its secret."""
+
+    id: str
+    kind: TokenKind
+    name: str | None
+    email: str
+    account_id: int | None
+    role: Role
+    test: Access
+    prod: Access
+    created_at: datetime
+    expires_at: datetime | None
+
+
+class Tokens(Model):
+    tokens: list[TokenView]
+    total: int
+    truncated: bool = False
+    receipt_id: str | None = None
+
+
+class TokenQuery(Model):
+    email: Email | None = None
+    limit: Limit = 100
+
+
+class TokenRef(Model):
+    id: Label
+
+
+class AuditQuery(Model):
+    kind: Label | None = None
+    email: Email | None = None
+    hours: Annotated[float, Field(gt=0, le=1e6)] | None = None
+    before: Label | None = None
+    """A receipt's id: only those that are older."""
+    limit: Limit = 50
+
+
+class Act(Model):
+    receipt_id: str
+    at: datetime
+    email: str
+    actor: str | None
+    kind: str
+    account_id: int | None
+    data_mode: str
+    outcome: str
+    trace_id: str
+    facts: dict[str, Any]
+    """The receipt's provenance, less what is bulky."""
+
+
+class Audit(Model):
+    receipts: list[Act]
+    total: int
+    truncated: bool
+
+
 class TokenRequest(Model):
-    """A token for the world's account and its descendants."""
+    """A token for the world's account and its descendants or, without one, for every account."""
 
     name: Label | None = None
     role: Role = Role.DEVELOPER
@@ -109,6 +201,7 @@ class TokenRequest(Model):
 
 
 class MintedToken(Model):
+    id: str
     token: str
     expires_at: datetime
     receipt_id: str
@@ -118,3 +211,13 @@ LIST_ACCOUNTS = Endpoint("platform/accounts", NoneType, AccountList, Effect.READ
 CREATE_ACCOUNT = Endpoint("platform/accounts/create", NewAccount, AccountView, Effect.PROD_WRITE)
 LINK_ACCOUNT = Endpoint("platform/accounts/link", AccountLink, AccountView, Effect.PROD_WRITE)
 MINT_TOKEN = Endpoint("platform/tokens/mint", TokenRequest, MintedToken, Effect.WRITE)
+LIST_TOKENS = Endpoint("platform/tokens", TokenQuery, Tokens, Effect.READ)
+REVOKE_TOKEN = Endpoint("platform/tokens/revoke", TokenRef, Tokens, Effect.PROD_WRITE)
+OPEN_SESSION = Endpoint("platform/sessions/open", Model, MintedToken, Effect.WRITE)
+CLOSE_SESSION = Endpoint("platform/sessions/close", Model, Tokens, Effect.WRITE)
+LIST_USERS = Endpoint("platform/users", NoneType, Members, Effect.READ)
+SET_USER = Endpoint("platform/users/set", RoleChange, Members, Effect.PROD_WRITE)
+REMOVE_USER = Endpoint("platform/users/remove", Person, Members, Effect.PROD_WRITE)
+INVITE_USER = Endpoint("signin/invite", Person, MintedToken, Effect.PROD_WRITE)
+AUDIT = Endpoint("platform/audit", AuditQuery, Audit, Effect.READ)
+INVITATION_PATH = "/signin/invitations/{secret}"

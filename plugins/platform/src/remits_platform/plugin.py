@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from remits_cli import Command, DefaultHost, HealthCheck, SignIn, hookimpl
+from remits_cli import Command, DefaultHost, HealthCheck, SessionKeeper, SignIn, hookimpl
 
 
 @hookimpl
@@ -10,6 +10,12 @@ def remits_commands() -> Iterator[Command]:
         "Run and manage a platform: this machine's, or a team's.",
         "remits_platform.commands.lifecycle:platform",
     )
+    yield Command(
+        "platform users", "List users, and give and take their roles.", "remits_platform.commands.users:users"
+    )
+    yield Command("platform admin", "Appoint a team's administrator.", "remits_platform.commands.admin:admin")
+    yield Command("platform tokens", "List, create and revoke tokens.", "remits_platform.commands.tokens:tokens")
+    yield Command("platform audit", "List prod writes and administrative acts.", "remits_platform.commands.audit:audit")
     yield Command("accounts", "List, create and link accounts.", "remits_platform.commands.accounts:accounts")
 
 
@@ -21,6 +27,11 @@ def remits_default_hosts() -> Iterator[DefaultHost]:
 @hookimpl
 def remits_sign_ins() -> Iterator[SignIn]:
     yield SignIn("remits_platform.owner:sign_in")
+
+
+@hookimpl
+def remits_session_keepers() -> Iterator[SessionKeeper]:
+    yield SessionKeeper("remits_platform.owner:KEEPER")
 
 
 @hookimpl

@@ -16,3 +16,7 @@ def account(view: AccountView) -> Iterator[str]:
 def _row(view: AccountView) -> tuple[object, ...]:
     parents = f"under {', '.join(map(str, view.parent_ids))}" if view.parent_ids else None
     return view.account_id, view.type, view.name, parents, view.repository
+
+
+def reach(account_id: int | None) -> str:
+    return f"account {account_id}" if account_id else "all accounts"

@@ -9,14 +9,14 @@ from remits_cli.codes import Code
 from remits_cli.contract import WHOAMI
 from remits_cli.definition import Definition, command
 from remits_cli.effects import Effect
-from remits_cli.errors import NextAction
-from remits_cli.options import PLATFORM_FLAGS
+from remits_cli.errors import NextAction, RemitsError
+from remits_cli.options import PLATFORM_FLAGS, all_accounts
 from remits_cli.preferences import Scope, remember, widen
-from remits_cli.sessions import Session
-from remits_cli.signin import current_session, environment_token, establish, not_signed_in, obtain_token
+from remits_cli.sessions import Credentials, Session
+from remits_cli.signin import current_session, environment_token, establish, not_signed_in, obtain_credentials, revoke
 from remits_cli.text import count, table
 from remits_cli.token_store import CAPABILITY as TOKEN_STORE
-from remits_cli.token_store import forget
+from remits_cli.token_store import credentials_of, forget
 from remits_cli.wire import Model
 from remits_cli.world import EMBEDDED, Source
 
@@ -75,27 +75,43 @@ def render_removal(removed: SessionList) -> Iterator[str]:
 
 @command(effect=Effect.READ, render=render_auth, attended=True, examples=["", "--base-url https://remits.example.com"])
 @widen
+@all_accounts
 @click.option(
     "--token-store", metavar="NAME", help="Where to keep the token: `file`, or `keyring` with the kit plugin."
 )
-def auth(app: App, everywhere: bool, token_store: str | None) -> SignedIn:
+def auth(app: App, everywhere: bool, all_accounts: bool, token_store: str | None) -> SignedIn:
     """Sign in, and remember the host for this checkout.
 
-    The embedded platform signs its owner in by itself. For any other host, set REMITS_TOKEN.
+    The embedded platform signs its owner in by itself. Any other opens your browser, unless REMITS_TOKEN is set.
     """
     choose_adapter(app, TOKEN_STORE, token_store)
     app.client.require_protocol()
-    token = environment_token(app) or obtain_token(app, attended=True)
-    if token is None:
-        raise not_signed_in(app)
-    app.client.call(WHOAMI, None, token=token)
-    establish(app, token)
+    token = environment_token(app)
+    credentials = Credentials(token) if token else obtain_credentials(app, attended=False)
+    if credentials or not _wider_session_serves(app):
+        if not (credentials := credentials or obtain_credentials(app, attended=True)):
+            raise not_signed_in(app)
+        app.client.call(WHOAMI, None, token=credentials.token)
+        establish(app, credentials)
     session, scope = current_session(app), None
     assert session
     if app.checkout or everywhere:
         platform_id = app.embedded.last_seen().get("id") if session.host == EMBEDDED else None
         scope = remember(app, everywhere=everywhere, baseUrl=session.host, platformId=platform_id)
     return SignedIn.of(session).model_copy(update={"remembered_for": scope})
+
+
+def _wider_session_serves(app: App) -> bool:
+    """Whoever signed in for a parent account, or for all, need not again for each checkout below."""
+    session, world = current_session(app), app.claim
+    wider = session and session.data_mode == world.data_mode and session.account_id != world.repo_account_id
+    if not (session and wider and world.repo_account_id and credentials_of(app, session).refresh_token):
+        return False
+    try:
+        app.client.call(WHOAMI, None)
+    except RemitsError:
+        return False
+    return session.covers(world.repo_account_id)
 
 
 def _matches_flags(app: App, session: Session) -> bool:
@@ -114,15 +130,22 @@ def _listing(name: str) -> Definition:
 
 
 @command(local=True, world=PLATFORM_FLAGS, render=render_removal, attended=True, examples=["--account-id 900001"])
-def remove(app: App) -> SessionList:
-    """Forget an account's sessions. --base-url and --data-mode narrow it."""
+@all_accounts
+def remove(app: App, all_accounts: bool) -> SessionList:
+    """Revoke and forget an account's sessions. --base-url and --data-mode narrow it."""
     account, see_them = app.claim.repo_account_id, NextAction.of("See the sessions", "sessions", "list")
-    if account is None and app.claim.sources.get("host") is not Source.FLAG:
+    if account is None and not all_accounts and app.claim.sources.get("host") is not Source.FLAG:
         raise Code.ACCOUNT_REQUIRED("Name the account with --account-id.", see_them)
     removed = app.sessions.remove(lambda session: session.account_id == account and _matches_flags(app, session))
     if not removed:
         raise Code.SESSION_NOT_FOUND(f"No session of ours matches for account {account}.", see_them)
     for session in removed:
+        try:
+            if not revoke(app, session):
+                app.warn(f"The token for {session.host} was supplied, not made by a sign-in, so it stays valid.")
+        except RemitsError as error:
+            app.warn(f"The session on {session.host} is forgotten, but not revoked. {error.message}")
+            app.suggest("An administrator can revoke it", "platform", "tokens", "--base-url", session.host)
         forget(app, session)
     return SessionList.of(removed)
 

@@ -52,7 +52,7 @@ def register(call: Call, request: Registration) -> AgentView:
     return presence.view(call.db, _arrive(call, request))
 
 
-@routes.serve(contract.REPORT, keep_answer=False)
+@routes.serve(contract.REPORT, keep_answer=False, routine=True)
 def report(call: Call, request: Report) -> AgentView:
     """A heartbeat, which also renews the caller's claims and leases."""
     agent = _arrive(call)
@@ -87,7 +87,7 @@ def release(call: Call, request: Report) -> AgentView:
     return presence.view(call.db, agent)
 
 
-@routes.serve(contract.NEXT_WORK, keep_answer=False)
+@routes.serve(contract.NEXT_WORK, keep_answer=False, routine=True)
 def next_work(call: Call, request: WorkRequest) -> Assignment:
     """Route the next ticket to the caller, if it has room. This is the one claim that every kind of agent makes."""
     agent, db = _arrive(call, request.registration), call.db
@@ -135,7 +135,7 @@ def _worker_token(desk: Desk, terms: Terms) -> str:
     return delegate(call.db, call.principal, desk.subject, accounts, test, prod)
 
 
-@routes.serve(contract.WORKER_REPORT, keep_answer=False, subject=lambda report: report.subject)
+@routes.serve(contract.WORKER_REPORT, keep_answer=False, routine=True, subject=lambda report: report.subject)
 def worker_report(call: Call, request: WorkerReport) -> AgentView:
     """A worker's heartbeat, or the end of its run."""
     desk = Desk.open(call, request.ticket_id)

@@ -41,11 +41,12 @@ routes = Routes()
 def diff(call: Call, request: DiffRequest) -> Diff:
     """Each side is everything that it resolves: its own layer over those below it."""
     claim = replace(call.claim, component_branch=request.variant) if request.variant else call.claim
-    branch = branches_in(call.db, claim)[call.account_id]
+    account_id = call.account_id
+    branch = branches_in(call.db, claim)[account_id]
     sides = request.base or (Side.VARIANT if branch else Side.TRUNK), request.head
     if Side.VARIANT in sides and branch == TRUNK:
         raise Code.USAGE("This world resolves no variant.", fix="Name one with --variant-branch, or check it out.")
-    layers = committed(call.db, call.account_id, branch)
+    layers = committed(call.db, account_id, branch)
     texts: dict[str, str] = {}
     views = {
         Side.TRUNK: live(layers[-1]),

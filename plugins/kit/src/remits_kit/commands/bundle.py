@@ -59,6 +59,7 @@ def bundle(app: App, summary: str, expected: str, actual: str, ticket: int | Non
     """Write a folder from which a maintainer can go on without repeating your work. Nothing is sent anywhere."""
     for session in app.sessions.all():
         app.redactor.learn(session.token)
+        app.redactor.learn(session.refresh_token)
     context, copies = _context(app) | {"ticketId": ticket}, dict(_copies(app))
     requests = [
         each for each in map(_parsed, copies.get("requests.jsonl", "").splitlines()[-20:]) if isinstance(each, dict)

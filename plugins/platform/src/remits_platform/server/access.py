@@ -15,7 +15,7 @@ from sqlalchemy import bindparam, delete, select
 from remits_cli import DataMode, Effect, Model, RemitsError
 from remits_cli.codes import Code
 from remits_platform.codes import PlatformCode
-from remits_platform.contract import Access, Role
+from remits_platform.contract import Access, Role, TokenKind
 from remits_platform.server.database import Transaction, now
 from remits_platform.server.hierarchy import descendants, get_account, lineage
 from remits_platform.server.rights import EVERYTHING, Need, Right, least
@@ -58,7 +58,7 @@ def new_secret() -> str:
 
 
 def digest_of(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 def issue_token(
@@ -76,6 +76,12 @@ def issue_token(
     return token
 
 
+def find_token(db: Transaction, secret: str) -> Token | None:
+    """Unless it has expired."""
+    token = db.scalar(select(Token).where(Token.digest == digest_of(secret)))
+    return token if token and (token.expires_at is None or token.expires_at > now()) else None
+
+
 def delegate(
     db: Transaction, principal: Principal, subject: str, accounts: list[int], test: Access, prod: Access
 ) -> str:
@@ -87,6 +93,7 @@ def delegate(
         least(test, principal.test),
         least(prod, principal.prod),
         min(filter(None, [principal.expires_at, now() + timedelta(days=1)])),
+        kind=TokenKind.WORKER,
         role=least(Role.DEVELOPER, principal.role),
         only_accounts=accounts,
         subject=subject,

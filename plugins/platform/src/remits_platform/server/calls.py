@@ -44,6 +44,7 @@ class Call:
         self.warnings: list[str] = []
         self.audited = Need.of(effect, claim.data_mode).is_prod_write
         """Whether its receipts are in the audit log."""
+        self.has_receipt = False
         self._key, self._writing = key, effect.writes
         self._scope, self._held = ExitStack(), ExitStack()
         self._db: Transaction | None = None
@@ -127,6 +128,7 @@ class Call:
             audited=self.audited,
         )
         self.db.add(receipt)
+        self.has_receipt = True
         return receipt.id
 
     def world_facts(self) -> dict[str, Any]:

@@ -56,7 +56,7 @@ def missing_files(call: Call, asked: Digests) -> Digests:
     return Digests(digests=[digest for digest in asked.digests if digest in missing])
 
 
-@routes.serve(PUT_FILES, keep_answer=False)
+@routes.serve(PUT_FILES, keep_answer=False, routine=True)
 def put_files(call: Call, parcel: Parcel) -> Digests:
     """Store chunks, and the files that they complete. A file exists only once its content has matched its digest."""
     shelf, chunks = Shelf.of(call), {hashlib.sha256(chunk).hexdigest(): chunk for chunk in parcel.chunks}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 if TYPE_CHECKING:
+    from remits_cli import RemitsError
     from remits_cli.activity import Section
     from remits_platform.server.activity import Scope
     from remits_platform.server.calls import Call
@@ -76,6 +77,11 @@ class Hooks:
     @hookspec
     def remits_chores(self) -> Iterable[Chore]:
         """Do something every so often."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_team_obstacles(self) -> Iterable["RemitsError"]:
+        """Say why this machine must not serve a team. `platform serve` and `worker` then refuse to start."""
         raise NotImplementedError
 
     @hookspec

@@ -25,6 +25,8 @@ class Platform:
         """The tasks that this process is working on."""
         halves = Halves()
         self.gather, self.problems = halves.gather, halves.problems
+        for obstacle in self.gather("remits_team_obstacles") if self.team else ():
+            raise obstacle
         with self.database.alone("migrations"):
             migrate(self.database.engine, self.gather("remits_migrations"))
 

@@ -1,13 +1,19 @@
 """Gives users their roles and takes them away. Commands, tools and sign-in all come this way."""
 
+import secrets
+from datetime import timedelta
+
 from sqlalchemy import delete, select
 
+from remits_cli import DataMode
 from remits_platform.codes import PlatformCode
-from remits_platform.contract import Access, Role, RoleChange
-from remits_platform.server.access import require_role
+from remits_platform.contract import Access, Role, RoleChange, TokenKind
+from remits_platform.server.access import issue_token, require_role
 from remits_platform.server.calls import Call
-from remits_platform.server.database import Transaction
-from remits_platform.server.tables import Membership, Token, User
+from remits_platform.server.database import Transaction, now
+from remits_platform.server.tables import Membership, Receipt, Token, User
+
+INVITATION_LIFE = timedelta(days=7)
 
 
 def find_user(db: Transaction, email: str) -> User | None:
@@ -61,6 +67,48 @@ def remove_roles(call: Call, account_id: int | None, email: str) -> tuple[list[M
         db.execute(delete(Token).where(Token.user_id == held[0].user_id))
     _keep_an_administrator(call, account_id)
     return going, call.receipt("user_remove", {"email": email, "accountIds": [each.account_id for each in going]})
+
+
+def make_administrator(db: Transaction, email: str) -> tuple[int, str | None]:
+    """For whoever holds the database. Returns the user's id, and the address of an embedded owner that they replace.
+
+    Such an owner, who came with a backup, becomes an ordinary user: this one, unless the address is taken.
+    """
+    db.lock("users")
+    change, replaced = RoleChange(email=email, role=Role.ADMIN, test=Access.WRITE, prod=Access.WRITE), None
+    if owner := db.scalar(select(User).where(User.is_owner)):
+        db.execute(delete(Token).where(Token.user_id == owner.id))
+        owner.is_owner = False
+        if find_user(db, email) is None:
+            replaced, owner.email = owner.email, email
+        appoint(db, None, change.model_copy(update={"email": owner.email}))
+    user_id = appoint(db, None, change).user_id
+    record_act(db, user_id, "user_set", {"email": email, "role": Role.ADMIN, "by": "database", "replaced": replaced})
+    return user_id, replaced
+
+
+def new_invitation(db: Transaction, user_id: int) -> str:
+    """The secret of a one-time link. It replaces any that is still open."""
+    db.execute(delete(Token).where(Token.user_id == user_id, Token.kind == TokenKind.INVITATION))
+    return identifying_token(db, user_id, TokenKind.INVITATION, INVITATION_LIFE)
+
+
+def identifying_token(db: Transaction, user_id: int, kind: TokenKind, life: timedelta) -> str:
+    """It says who somebody is and allows nothing. As a token, it is listed and revoked like the others."""
+    return issue_token(db, user_id, None, Access.NONE, Access.NONE, now() + life, kind=kind, role=Role.VIEWER)
+
+
+def record_act(
+    db: Transaction, user_id: int, kind: str, facts: dict[str, object], account_id: int | None = None
+) -> None:
+    """An entry in the audit log for what happens outside any call, such as a sign-in."""
+    where: dict[str, object] = {
+        "account_id": account_id,
+        "data_mode": DataMode.PROD,
+        "world": {},
+        "trace_id": secrets.token_hex(16),
+    }
+    db.add(Receipt(kind=kind, user_id=user_id, provenance=facts, outcome="done", audited=True, **where))
 
 
 def _keep_an_administrator(call: Call, account_id: int | None) -> None:

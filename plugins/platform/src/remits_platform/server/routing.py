@@ -64,17 +64,20 @@ class Answer(BaseModel, Generic[Response]):
 class Routes:
     def __init__(self) -> None:
         self.router = fastapi.APIRouter()
+        self.endpoints: list[Endpoint[Any, Any]] = []
 
     def serve(
         self,
         endpoint: Endpoint[Request, Response],
         *,
         keep_answer: bool = True,
+        routine: bool = False,
         subject: Callable[[Request], str] | None = None,
     ) -> Callable[[Callable[[Call, Request], Response]], Callable[[Call, Request], Response]]:
         """Decorate the rule that answers an endpoint.
 
         keep_answer: turn it off for an answer that holds a secret.
+        routine: a heartbeat or the like. Any other prod write gets a receipt, if its rule wrote none.
         subject: names the one thing that a request changes, for tokens that were delegated for that thing.
         """
 
@@ -94,9 +97,10 @@ class Routes:
                         subject(request) if subject else None,
                     ) as call:
                         call.platform.admit(claim.repo_account_id, call.principal.user_id)
-                        body = to_json(
-                            {"result": rule(call, request), "world": call.world_facts(), "warnings": call.warnings}
-                        )
+                        result = rule(call, request)
+                        if call.audited and not (call.has_receipt or routine):
+                            call.receipt(endpoint.route, {"subject": subject(request)} if subject else {})
+                        body = to_json({"result": result, "world": call.world_facts(), "warnings": call.warnings})
                         call.keep_answer(body)
                 except AlreadyAnswered as earlier:
                     body = earlier.body
@@ -114,6 +118,7 @@ class Routes:
                 description=rule.__doc__,
                 response_model=Answer[endpoint.response],  # type: ignore[name-defined]
             )
+            self.endpoints.append(endpoint)
             return rule
 
         return register

@@ -1,16 +1,17 @@
-"""Who the caller is, and tokens."""
+"""Who the caller is, and the sessions of an embedded platform's owner."""
 
-from datetime import timedelta
+from sqlalchemy import select
 
+from remits_cli import Model
 from remits_cli.contract import GRANT, WHOAMI, Grant, Identity
-from remits_platform.contract import MINT_TOKEN, MintedToken, Role, TokenRequest
-from remits_platform.server.access import issue_token, require_role
+from remits_platform.codes import PlatformCode
+from remits_platform.contract import CLOSE_SESSION, OPEN_SESSION, MintedToken, Role, TokenKind, TokenRequest, Tokens
+from remits_platform.server.access import revoke
 from remits_platform.server.calls import Call
-from remits_platform.server.database import now
 from remits_platform.server.hierarchy import descendants, get_account
-from remits_platform.server.rights import least
 from remits_platform.server.routing import Routes
 from remits_platform.server.tables import Token
+from remits_platform.server.token_routes import mint, views
 
 routes = Routes()
 
@@ -40,24 +41,19 @@ def grant(call: Call, _: None) -> Grant:
     )
 
 
-@routes.serve(MINT_TOKEN, keep_answer=False)
-def mint_token(call: Call, request: TokenRequest) -> MintedToken:
-    """A token for the world's account and its descendants."""
-    require_role(call, Role.ADMIN, "mint tokens")
-    maker, expires_at = call.principal, now() + timedelta(seconds=request.seconds)
-    # A person's session may make a token that outlasts it. Another token cannot prolong or multiply itself so.
-    derived = maker.expires_at and not call.db.get_one(Token, maker.token_id).stale_at
-    if derived and maker.expires_at:
-        expires_at = min(expires_at, maker.expires_at)
-    token = issue_token(
-        call.db,
-        maker.user_id,
-        call.account_id,
-        least(request.test, maker.test),
-        least(request.prod, maker.prod),
-        expires_at,
-        name=request.name,
-        role=request.role,
-        parent_id=maker.token_id if derived else None,
-    )
-    return MintedToken(token=token, expires_at=expires_at, receipt_id=call.receipt("token", request.model_dump()))
+@routes.serve(OPEN_SESSION, keep_answer=False)
+def open_session(call: Call, _: Model) -> MintedToken:
+    """A session of the embedded platform's owner, for the world's account. It takes the owner's key."""
+    if not call.principal.is_owner or call.principal.expires_at:
+        raise PlatformCode.FORBIDDEN("Only the key of an embedded platform's owner opens a session.")
+    return mint(call, call.account_id, TokenRequest(role=Role.ADMIN), TokenKind.SESSION)
+
+
+@routes.serve(CLOSE_SESSION, keep_answer=False)
+def close_session(call: Call, _: Model) -> Tokens:
+    """Revoke the token that the caller came with, if it is a session."""
+    own = Token.id == call.principal.token_id, Token.kind == TokenKind.SESSION
+    closed = views(call.db, select(Token).where(*own))
+    for each in closed:
+        revoke(call.db, each.id)
+    return Tokens(tokens=closed, total=len(closed))

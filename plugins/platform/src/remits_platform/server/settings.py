@@ -31,6 +31,32 @@ def _safe_origin(url: str) -> str:
     return url.removesuffix("/")
 
 
+def _safe_url(url: str) -> str:
+    if not url.startswith(("https://", "http://")) or travels_in_clear(url):
+        raise ValueError("it must be an https:// URL, or http:// on loopback")
+    return url
+
+
+def _host_pattern(pattern: str) -> str:
+    if not re.fullmatch(
+        r"(\*|(\*\.)?[a-z0-9_][a-z0-9_.-]*|\[[0-9a-f:]+\])(:[0-9]+)?", plain := pattern.strip().lower()
+    ):
+        raise ValueError("it must be NAME, *.NAME or *, with or without :PORT, and no URL")
+    return plain
+
+
+class Oidc(Model):
+    """The team's identity provider, at which the platform is registered as a client."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    issuer: Annotated[str, AfterValidator(_safe_url)]
+    client_id: str
+    client_secret: str | None = None
+    trust_emails: bool = False
+    """Take an address as verified where the provider does not say."""
+
+
 class Settings(Model):
     model_config = ConfigDict(extra="forbid")
 
@@ -52,12 +78,14 @@ class Settings(Model):
     """The base of an OpenAI-compatible API, up to and without `/chat/completions`."""
     ai_key: str | None = None
     ai_model: str | None = None
-    allowed_hosts: list[str] | None = None
+    allowed_hosts: list[Annotated[str, AfterValidator(_host_pattern)]] | None = None
     """What components, webhooks and git may call. Unset, a team platform calls nothing, and an embedded one `*`."""
     repository_folders: list[str] = []
     """Folders of a team platform's own disk in which an account's git remote may lie."""
     private_hosts: list[str] = []
     """Hosts without a public address that anybody's components may call."""
+    oidc: Oidc | None = None
+    session_days: Annotated[float, Field(gt=0, le=366)] = 30
     lease_minutes: PositiveFloat = 30
     claim_seconds: PositiveFloat = 60
     notifications: dict[str, dict[str, Any]] = {}

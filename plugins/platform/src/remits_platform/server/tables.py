@@ -85,9 +85,10 @@ class Token(Table):
     __tablename__ = "tokens"
     id: Mapped[str] = mapped_column(primary_key=True, default=lambda: f"key_{secrets.token_hex(6)}")
     digest: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[str] = mapped_column(default="token")
     name: Mapped[str | None]
     role: Mapped[str] = mapped_column(default="admin")
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
     account_id: Mapped[int | None] = mapped_column(ForeignKey("accounts.id"))
     """With its descendants. None covers every account."""
     test: Mapped[str]
@@ -112,7 +113,7 @@ class Receipt(Table):
         Index(None, "workspace", "kind", "account_id", "created_at"),
         Index(None, "workstream_id", "kind", "account_id", "created_at"),
     )
-    id: Mapped[str] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True, default=lambda: f"rc_{secrets.token_hex(8)}")
     kind: Mapped[str]
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     account_id: Mapped[int | None] = mapped_column(ForeignKey("accounts.id"))

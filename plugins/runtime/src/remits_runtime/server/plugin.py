@@ -1,6 +1,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from remits_cli import RemitsError
 from remits_components.contract import Problem
 from remits_components.layout import README
 from remits_components.server.definitions import Definition
@@ -8,6 +9,7 @@ from remits_platform.server.calls import Call
 from remits_platform.server.hooks import Migrations, TaskFamily, hookimpl
 from remits_platform.server.offers import ContextCall
 from remits_platform.server.routing import Routes
+from remits_runtime.codes import RuntimeCode
 from remits_runtime.contract import WORKERS, Workers
 from remits_runtime.server import (
     agents,
@@ -52,6 +54,15 @@ def remits_hookspecs() -> object:
 @hookimpl
 def remits_routes() -> Iterator[Routes]:
     yield from (routes, doors.routes)
+
+
+@hookimpl
+def remits_team_obstacles() -> Iterator[RemitsError]:
+    if not can_confine():
+        yield RuntimeCode.UNCONFINED(
+            "Component code cannot be confined here, so it could read the platform's settings and database.",
+            fix="Install bubblewrap, and allow this user to make namespaces: `bwrap --unshare-all --bind / / true`.",
+        )
 
 
 @hookimpl

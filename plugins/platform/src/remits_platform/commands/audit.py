@@ -1,0 +1,33 @@
+from collections.abc import Iterator
+
+import click
+
+from remits_cli import App, Effect, command
+from remits_cli.options import all_accounts
+from remits_cli.text import clip, count, table
+from remits_platform.contract import AUDIT, Act, Audit, AuditQuery
+
+
+def render(log: Audit) -> Iterator[str]:
+    yield count(log.total, "receipt") + (f", the newest {len(log.receipts)} shown" if log.truncated else "")
+    yield from table(map(_row, log.receipts), "  ")
+
+
+def _row(act: Act) -> tuple[object, ...]:
+    facts = " ".join(f"{name}={fact}" for name, fact in act.facts.items() if isinstance(fact, str | int))
+    return f"{act.at:%Y-%m-%d %H:%M:%S}", act.email, act.kind, act.account_id, act.outcome, clip(facts, 100)
+
+
+@command(effect=Effect.READ, render=render, attended=True, examples=["", "--all-accounts --kind user_set --hours 24"])
+@click.option("--kind", help="Only receipts of this kind, such as `sync`.")
+@click.option("--user", "email", metavar="EMAIL", help="Only this user's.")
+@click.option("--hours", type=float, metavar="N", help="Only those of the last hours.")
+@click.option("--before", metavar="RECEIPT", help="Only those older than this one.")
+@click.option("--limit", type=int, default=50, show_default=True, metavar="N", help="How many to show.")
+@all_accounts
+def audit(app: App, all_accounts: bool, **filters: object) -> Audit:
+    """List the prod writes and administrative acts of the account and its descendants, newest first, in UTC."""
+    log = app.client.call(AUDIT, AuditQuery.model_validate(filters))
+    if log.truncated:
+        app.suggest("Go further back", *app.argv, "--before", log.receipts[-1].receipt_id)
+    return log

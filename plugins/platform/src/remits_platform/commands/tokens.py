@@ -1,0 +1,79 @@
+from collections.abc import Iterator
+
+import click
+
+from remits_cli import App, Effect, command
+from remits_cli.options import all_accounts
+from remits_cli.text import count, table
+from remits_platform.commands.users import require_reach
+from remits_platform.contract import (
+    LIST_TOKENS,
+    MINT_TOKEN,
+    REVOKE_TOKEN,
+    Access,
+    MintedToken,
+    Role,
+    TokenQuery,
+    TokenRef,
+    TokenRequest,
+    Tokens,
+)
+from remits_platform.render import reach
+
+
+def render(found: Tokens, heading: str = "") -> Iterator[str]:
+    yield heading + count(found.total, "token") + (f", the newest {len(found.tokens)} shown" if found.truncated else "")
+    rows = (
+        (each.id, each.kind, each.email, reach(each.account_id), f"until {each.expires_at:%Y-%m-%d}", each.name)
+        for each in found.tokens
+    )
+    yield from table(rows, "  ")
+
+
+def render_minted(minted: MintedToken) -> Iterator[str]:
+    yield f"{minted.id} works until {minted.expires_at:%Y-%m-%d %H:%M} UTC. Set REMITS_TOKEN to this; it is shown once:"
+    yield minted.token
+
+
+@command(effect=Effect.READ, render=lambda found: render(found), attended=True)
+@click.option("--user", "email", metavar="EMAIL", help="Only this user's.")
+@click.option("--limit", type=int, default=100, show_default=True, metavar="N", help="How many to show.")
+@all_accounts
+def tokens(app: App, email: str | None, limit: int, all_accounts: bool) -> Tokens:
+    """List the tokens and sessions of the account and its descendants, without their secrets."""
+    return app.client.call(LIST_TOKENS, TokenQuery(email=email, limit=limit))
+
+
+@command(
+    effect=Effect.PROD_WRITE,
+    render=render_minted,
+    attended=True,
+    examples=["--name ci", "--name deploy --prod write --days 7"],
+)
+@click.option("--name", required=True, help="What it is for.")
+@click.option("--role", type=click.Choice(Role, False), default="developer", show_default=True, help="Its most.")
+@click.option("--prod", type=click.Choice(Access, False), default="none", show_default=True, help="Its right to prod.")
+@click.option("--days", type=click.FloatRange(0, 366, min_open=True), default=30, help="When it expires (30).")
+@all_accounts
+def create(app: App, name: str, role: Role, prod: Access, days: float, all_accounts: bool) -> MintedToken:
+    """Make an expiring token for CI. It acts as you, in the account and its descendants."""
+    require_reach(app)
+    request = TokenRequest(name=name, role=role, prod=prod, seconds=max(1, round(days * 86400)))
+    return app.client.call(MINT_TOKEN, request)
+
+
+@command(
+    effect=Effect.PROD_WRITE,
+    render=lambda found: render(found, "Revoked "),
+    attended=True,
+    examples=["key_0123456789ab"],
+)
+@click.argument("key")
+@all_accounts
+def revoke(app: App, key: str, all_accounts: bool) -> Tokens:
+    """End the token or session whose id is KEY, and the tokens that were made with it."""
+    return app.client.call(REVOKE_TOKEN, TokenRef(id=key))
+
+
+for each in (create, revoke):
+    tokens.add_command(each)

@@ -1,0 +1,1 @@
+"""Browser and device sign-in to a team platform."""

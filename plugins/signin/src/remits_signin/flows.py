@@ -1,0 +1,109 @@
+"""The two ways in which a person signs in: through this machine's browser, or with a code through any other."""
+
+import hashlib
+import secrets
+import subprocess
+import sys
+import threading
+import time
+from base64 import urlsafe_b64encode
+from collections.abc import Mapping
+from urllib.parse import urlencode
+
+import click
+
+from remits_cli import App, NextAction
+from remits_cli.codes import Code
+from remits_cli.sessions import Credentials
+from remits_signin.contract import (
+    ATTEMPT_SECONDS,
+    AUTHORIZE_PAGE,
+    CLIENT_ID,
+    DEVICE_GRANT,
+    DEVICE_PATH,
+    END_PAGE,
+    TOKEN_PATH,
+    scope_for,
+)
+from remits_signin.oauth import ask, credentials_in, refusal
+
+OPTIONS = [click.Option(["--device"], is_flag=True, help="Show a code to approve in any browser, as over SSH.")]
+
+SLOWER_SECONDS = 5
+
+
+def sign_in(app: App) -> Credentials:
+    if app.options.get("device"):
+        return _with_code(app)
+    if has_browser(app.env, sys.platform):
+        return _in_browser(app)
+    if app.streams.stderr.isatty():
+        return _with_code(app)
+    raise Code.NOT_SIGNED_IN(
+        "Signing in takes a person, and here is neither a browser nor a terminal.",
+        NextAction.of("Show a code to approve elsewhere", "auth", "--device"),
+        fix="Pass --device or, in CI, set REMITS_TOKEN.",
+    )
+
+
+def has_browser(env: Mapping[str, str], system: str) -> bool:
+    """One that the person sees, and that can reach this machine's loopback."""
+    desktop = system == "darwin" or any(env.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME"))
+    return bool(env.get("BROWSER") or (desktop and not env.get("SSH_CONNECTION")))
+
+
+def challenge_of(verifier: str) -> str:
+    return urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).decode().rstrip("=")
+
+
+def _in_browser(app: App) -> Credentials:
+    from remits_signin.loopback import Callback
+
+    base_url, verifier = app.world.base_url, secrets.token_urlsafe(48)
+    ask(app, TOKEN_PATH)  # A platform without sign-in is reported here, and not in the browser.
+    with Callback(f"{base_url}{END_PAGE}") as callback:
+        query = {
+            "response_type": "code",
+            "client_id": CLIENT_ID,
+            "redirect_uri": callback.uri,
+            "scope": scope_for(app.claim.repo_account_id),
+            "state": callback.state,
+            "code_challenge": challenge_of(verifier),
+            "code_challenge_method": "S256",
+        }
+        url = f"{base_url}{AUTHORIZE_PAGE}?{urlencode(query)}"
+        app.output.note("Approve the sign-in in your browser. If none opens, go to:", url)
+        _open(app, url)
+        answer = callback.wait(ATTEMPT_SECONDS) or {"error": "expired_token"}
+    if "error" in answer:
+        raise refusal(answer)
+    proof = {"code": answer.get("code", ""), "code_verifier": verifier, "redirect_uri": query["redirect_uri"]}
+    return credentials_in(ask(app, TOKEN_PATH, grant_type="authorization_code", **proof))
+
+
+def _open(app: App, url: str) -> None:
+    """In a process of its own, which has the command's environment and holds none of its streams."""
+    opener = subprocess.Popen(
+        [sys.executable, "-I", "-m", "webbrowser", "-t", url],
+        env=app.env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    threading.Thread(target=opener.wait, daemon=True).start()
+
+
+def _with_code(app: App) -> Credentials:
+    offer = ask(app, DEVICE_PATH, scope=scope_for(app.claim.repo_account_id))
+    if "error" in offer:
+        raise refusal(offer)
+    app.output.note(f"In any browser, open {offer['verification_uri']} and enter the code {offer['user_code']}")
+    interval = offer["interval"]
+    while True:
+        time.sleep(interval)
+        answer = ask(app, TOKEN_PATH, grant_type=DEVICE_GRANT, device_code=offer["device_code"])
+        if answer.get("error") == "slow_down":
+            interval += SLOWER_SECONDS
+        elif answer.get("error") != "authorization_pending":
+            return credentials_in(answer)

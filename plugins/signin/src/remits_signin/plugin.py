@@ -1,0 +1,18 @@
+from collections.abc import Iterator
+
+from remits_cli import Options, SessionKeeper, SignIn, hookimpl
+
+
+@hookimpl
+def remits_options() -> Iterator[Options]:
+    yield Options("remits_signin.flows:OPTIONS", ("auth",))
+
+
+@hookimpl
+def remits_sign_ins() -> Iterator[SignIn]:
+    yield SignIn("remits_signin.flows:sign_in", needs_person=True)
+
+
+@hookimpl
+def remits_session_keepers() -> Iterator[SessionKeeper]:
+    yield SessionKeeper("remits_signin.oauth:KEEPER")

@@ -1,0 +1,43 @@
+"""Sign-ins that are under way."""
+
+import re
+from collections.abc import Mapping
+
+from sqlalchemy import ColumnElement, delete, func, select
+
+from remits_platform.codes import PlatformCode
+from remits_platform.server.database import Transaction, now
+from remits_signin.contract import ALL_ACCOUNTS
+from remits_signin.server.tables import Attempt
+
+MOST_AT_ONCE = 10_000
+"""Anybody can begin one, so they are bounded."""
+_KEPT = ("response_type", "client_id", "redirect_uri", "scope", "state", "code_challenge", "code_challenge_method")
+
+
+def begin(db: Transaction, request: Mapping[str, str], **columns: object) -> Attempt:
+    db.execute(delete(Attempt).where(Attempt.expires_at < now()))
+    if (db.scalar(select(func.count()).select_from(Attempt)) or 0) >= MOST_AT_ONCE:
+        raise PlatformCode.TRANSIENT("Too many sign-ins are under way. Try again in ten minutes.")
+    db.add(attempt := Attempt(request={name: request[name] for name in _KEPT if name in request}, **columns))
+    db.flush()
+    return attempt
+
+
+def find(db: Transaction, *conditions: ColumnElement[bool]) -> Attempt | None:
+    """Others wait for it until the commit, so that each step happens once."""
+    return db.scalar(select(Attempt).where(*conditions).limit(1).with_for_update())
+
+
+def undecided(db: Transaction, *conditions: ColumnElement[bool]) -> Attempt | None:
+    return find(db, Attempt.approved.is_(None), Attempt.expires_at > now(), *conditions)
+
+
+def account_of(attempt: Attempt) -> int | None:
+    scope = attempt.request["scope"]
+    return None if scope == ALL_ACCOUNTS else int(scope.removeprefix("account:"))
+
+
+def plain_code(typed: str) -> str:
+    """A user code, whatever its letter case, spaces and dashes."""
+    return re.sub(r"[^A-Z]", "", typed.upper())
