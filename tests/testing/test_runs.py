@@ -57,6 +57,8 @@ def test_nothing_to_run_is_a_failure(account):
     for selector in ("a|nothing", ""):
         ran = account("test", "run", "--names", selector)
         assert (ran.outcome, len(ran.result["unmatched"])) == ((1, "TEST_FAILED"), 1)
+    account.write(SUITE, suite(rounding="pass", taxes="assert False"))
+    assert follow(account, account("test", "run", "--names", "ruonding")).result["passed"] == 1
 
 
 def test_case_text_stays_text(account):

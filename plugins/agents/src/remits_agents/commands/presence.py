@@ -82,7 +82,7 @@ def status(app: App, state: State | None, ticket_id: int | None, activity: str |
     )
 
 
-@command(render=render.agent)
+@command(render=lambda view: [f"{view.label} has left."])
 @text("--reason", "Why, for the history of tickets that go back to the queue.")
 def release(app: App, reason: str | None) -> AgentView:
     """Stop being an agent. Tickets that you have not finished go back to the queue. In a worker, this ends its run."""

@@ -22,11 +22,13 @@ class ServiceStatus(Model):
     tmux: bool
     problems: list[str] = []
     log: str
+    stopped: bool = False
+    """By this command."""
 
 
 def render(status: ServiceStatus) -> Iterator[str]:
     if not status.running:
-        yield "The service is not running."
+        yield "Stopped the service." if status.stopped else "The service is not running."
         return
     yield f"The service is running (pid {status.pid}). Control center: {status.dashboard_url}"
     yield (
@@ -129,8 +131,8 @@ def _starting(name: str) -> Definition:
 @command(local=True, render=render, attended=True)
 def stop(app: App) -> ServiceStatus:
     """Stop the service. Workers that are running finish their tickets."""
-    _daemon(app).stop()
-    return _status(app)
+    stopped = _daemon(app).stop() is not None
+    return _status(app).model_copy(update={"stopped": stopped})
 
 
 @command(effect=Effect.READ, local=True, render=render)

@@ -33,7 +33,7 @@ def standing_gates(plan: SyncResult, gates: Gates, facts: Circumstances) -> Iter
     if plan.trunk and gates.trunk_needs_yes and not gates.yes:
         yield Violation(
             gate=Gate.TRUNK_CONFIRMATION,
-            message=f"{plan.branch} is trunk: live traffic gets these {count(len(plan.writes()), 'change')} at once.",
+            message=f"{plan.branch} is trunk, so this goes live at once: {count(len(plan.writes()), 'change')}.",
             fix="Add --yes.",
             flags=["--yes"],
         )

@@ -19,6 +19,8 @@ class PlatformStatus(Model):
     server_halves: list[str] = []
     problems: list[str] = []
     folder: str
+    stopped: bool = False
+    """By this command."""
 
 
 class PlatformLog(Model):
@@ -31,7 +33,7 @@ def render_status(status: PlatformStatus) -> Iterator[str]:
         halves = ", ".join(status.server_halves)
         yield f"Running at {status.base_url} (pid {status.pid}, {status.database}), with {halves}."
     else:
-        yield "Not running. It starts on first need."
+        yield f"{'Stopped' if status.stopped else 'Not running'}. It starts on first need."
     yield from (f"  problem: {problem}" for problem in status.problems)
     yield f"Data: {status.folder}"
 
@@ -68,8 +70,7 @@ def start(app: App) -> PlatformStatus:
 @command(local=True, render=render_status, attended=True)
 def stop(app: App) -> PlatformStatus:
     """Stop the embedded platform. Its data stays, and work in progress ends as interrupted."""
-    app.embedded.stop()
-    return _status(app, None)
+    return _status(app, None).model_copy(update={"stopped": app.embedded.stop() is not None})
 
 
 @command(effect=Effect.READ, local=True, render=render_status)

@@ -12,8 +12,8 @@ def judged(app: App, run: SuiteRun) -> SuiteRun:
     """The run if it passed. Anything else is an error that keeps it."""
     if run.status.pending:
         raise SuiteCode.STILL_RUNNING(f"Task {run.task_id} has not finished.", keep_waiting(run), result=run)
+    suite = ["--test", run.suites[0].name] if len(run.suites) == 1 else []
     if not run.status.has_verdict:
-        suite = ["--test", run.suites[0].name] if len(run.suites) == 1 else []
         again = rerun(app, "Run it again", *suite, *(word for name in run.names for word in ("--names", name)))
         if run.status is RunStatus.CANCELLED:
             raise SuiteCode.RUN_CANCELLED(f"Task {run.task_id} was cancelled.", again, result=run)
@@ -25,7 +25,9 @@ def judged(app: App, run: SuiteRun) -> SuiteRun:
     if not reasons:
         raise SuiteCode.TEST_FAILED("Every case was skipped, so nothing was tested.", result=run)
     if not run.failed:
-        raise SuiteCode.TEST_FAILED(reasons[0], fix="Check --names against the suite.", result=run)
+        meant = [word for name in run.similar for word in ("--names", name)]
+        again = rerun(app, "Did you mean" if meant else "Run every case, to see their names", *suite, *meant)
+        raise SuiteCode.TEST_FAILED(reasons[0], again, result=run)
     root = run.failure_roots[0]
     case = [] if root.example == SUITE_ITSELF else ["--names", root.example]
     raise SuiteCode.TEST_FAILED(

@@ -109,6 +109,8 @@ class SuiteRun(Tally):
     failure_roots: list[FailureRoot]
     unmatched: list[str]
     """Selectors that matched no case."""
+    similar: list[str] = []
+    """The cases whose names are most like those."""
     components: list[Resolution]
     not_found: list[str]
     """Lookups that found nothing."""

@@ -21,6 +21,7 @@ GATHER_SECONDS = 0.1
 class Recorder:
     def __init__(self, job: Job, repeat: int) -> None:
         self.unmatched: list[str] = []
+        self.similar: list[str] = []
         self._job, self._repeat = job, repeat
         self._expected: set[tuple[str, str]] = set()
         self._finished: list[tuple[CaseResult, Case | None]] = []
@@ -74,7 +75,9 @@ class Recorder:
         """Returns how many are stored once this commits."""
         job, fresh, total = self._job, self._finished[self._stored :], len(self._expected)
         db.execute(
-            update(RunRecord).where(RunRecord.task_id == job.task.id).values(total=total, unmatched=self.unmatched)
+            update(RunRecord)
+            .where(RunRecord.task_id == job.task.id)
+            .values(total=total, unmatched=self.unmatched, similar=self.similar)
         )
         rows = [
             {"task_id": job.task.id, "position": position, "result": each.model_dump(exclude_defaults=True)}

@@ -66,6 +66,7 @@ def full_report(db: Transaction, record: RunRecord) -> SuiteRun:
         cases=cases,
         failure_roots=failure_roots(cases),
         unmatched=record.unmatched,
+        similar=record.similar,
         problem=task.error,
         started_at=task.started_at,
         finished_at=task.finished_at,

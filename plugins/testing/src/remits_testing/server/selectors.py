@@ -1,6 +1,7 @@
 """Which cases `--names` means."""
 
 from collections.abc import Collection, Sequence
+from difflib import get_close_matches
 
 from remits_components.layout import name_key
 
@@ -27,6 +28,12 @@ def unmatched(suites: Sequence[Sequence[str]], selectors: Sequence[str]) -> list
     everything = {case for cases in suites for case in cases}
     missed = set().union(*(select(everything, selector)[1] for selector in selectors))
     return sorted(part for part in missed if not any(select(cases, part)[0] for cases in suites))
+
+
+def similar(suites: Sequence[Sequence[str]], missed: Sequence[str]) -> list[str]:
+    """For each of the first few selectors, the case that it most resembles."""
+    cases = [case for cases in suites for case in cases]
+    return list(dict.fromkeys(case for each in missed[:5] for case in get_close_matches(each[:200], cases, 1, 0.4)))
 
 
 def chosen(cases: Sequence[str], selectors: Sequence[str]) -> list[str]:

@@ -55,7 +55,9 @@ def carry_out(job: Job) -> Outcome:
     with recorder:
         with ThreadPoolExecutor(order.jobs) as pool:
             list((pool.map if order.jobs > 1 else map)(run_suite, order.suites))
-        recorder.unmatched = selectors.unmatched([each.selectable for each in coverage.values()], order.names)
+        selectable = [each.selectable for each in coverage.values()]
+        recorder.unmatched = selectors.unmatched(selectable, order.names)
+        recorder.similar = selectors.similar(selectable, recorder.unmatched)
         with recorder.closing() as db:
             cases = folded(recorder.results, order.suite_names)
             whole = {name for name, each in coverage.items() if each.whole and not recorder.cancelled}

@@ -24,6 +24,7 @@ class RunRecord(Table):
     total: Mapped[int] = mapped_column(default=0)
     """The cases found so far."""
     unmatched: Mapped[list[str]] = mapped_column(default=list)
+    similar: Mapped[list[str]] = mapped_column(default=list)
     flipped: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """By suite, the cases that last had the other outcome with the same sources."""
     content_hash: Mapped[str | None]

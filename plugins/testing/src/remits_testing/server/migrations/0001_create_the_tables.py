@@ -30,6 +30,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("total", sa.Integer(), nullable=False),
         sa.Column("unmatched", sa.JSON(), nullable=False),
+        sa.Column("similar", sa.JSON(), nullable=False),
         sa.Column("flipped", sa.JSON(), nullable=False),
         sa.Column("content_hash", sa.String(), nullable=True),
         sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_test_runs_account_id")),

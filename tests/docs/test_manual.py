@@ -1,0 +1,60 @@
+"""The manual, held against the product."""
+
+import re
+import shlex
+from pathlib import Path
+
+from remits_cli import RemitsError
+from support.backstage import shell
+from support.lines import index_of, require_parses
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MARK = "\x1e"
+
+
+def test_the_tutorial_runs_and_prints_what_it_shows(cli, program):
+    program("curl")
+    script, expected = ["exec 2>&1"], []
+    blocks = re.findall(r"(?:^`(\S+)`\n\n)?^```\w+\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.M | re.S)
+    for path, body in blocks:
+        if path:
+            script.append(f"mkdir -p {Path(path).parent}; printf %s {shlex.quote(body)} > {path}")
+        for step in re.split(r"^\$ ", body, flags=re.M)[1:]:
+            line, *shown = step.splitlines()
+            script.append(f'{line}\necho "{MARK}$?{MARK}"')
+            expected.append((line, shown))
+    *said, _ = shell(cli, "\n".join(script)).stdout.split(MARK)
+
+    assert len(expected) > 15
+    for (line, shown), output, status in zip(expected, said[::2], said[1::2], strict=True):
+        for each in shown:
+            assert re.search(f"^{re.escape(each).replace('…', '.*')}$", output, re.M), f"{line}\n{output}"
+        assert (status != "0") == any(each.startswith("Error") for each in shown), f"{line}\n{output}"
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+        return {"", *(re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings)}
+
+    for page in PAGES:
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+def test_every_command_line_in_the_manual_parses(cli):
+    plugins, wrong = index_of(cli), []
+    for page in PAGES:
+        blocks = "".join(re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)).replace("\\\n", " ")
+        for line in re.findall(
+            r"(?:^|&& |\| )(?:\w+=\S+ )*(remits-cli (?!hello|COMMAND).*?)(?:$| && | \| | [<>] )", blocks, re.M
+        ):
+            try:
+                require_parses(plugins, re.sub(r"\bID\b|\bN\b", "1", line))
+            except RemitsError as error:
+                wrong.append(f"{page.name}: {line}: {error.message}")
+    assert wrong == []
