@@ -12,13 +12,14 @@ from benchmarks.harness import Row, new_user
 
 GROUPS = sorted(file.stem for file in Path(__file__).with_name("groups").glob("[a-z]*.py"))
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
+HEADER = "| Work | Median | Against | Median | Ratio |\n|---|---|---|---|---|"
 FIGURES_BEGIN = "## Targets"
 
 
 def measured(group: str) -> Iterator[Row | str]:
     module = import_module(f"benchmarks.groups.{group}")
     about = " ".join(str(module.__doc__).split("\n\n")[0].split())
-    yield f"\n## `{group}`\n\n{about}\n\n| Work | Median | Against | Median | Ratio |\n|---|---|---|---|---|"
+    yield f"\n## `{group}`\n\n{about}\n\n{getattr(module, 'HEADER', HEADER)}"
     with new_user() as user:
         yield from module.measure(user)
 

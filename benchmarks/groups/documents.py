@@ -54,6 +54,4 @@ def measure(user: Cli) -> Iterator[Row]:
         for name, (tool, given) in CALLS.items():
             argv = "tool", "--name", tool, "--input", json.dumps({"collection": "invoices", **given})
             work = {f"{name}, 100,000": partial(large.ok, *argv), "the same, 10,000": partial(small.ok, *argv)}
-            # A process keeps one home's plugin index at a time.
-            ready = {each: partial(repo.ok, "whoami") for each, repo in zip(work, (large, small), strict=True)}
-            yield from against(medians(work, before=ready, settle=0), "the same, 10,000", target=(1.5, 1.1))
+            yield from against(medians(work, settle=0), "the same, 10,000", target=(1.5, 1.1))

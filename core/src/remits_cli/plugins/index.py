@@ -18,6 +18,7 @@ from remits_cli.state import StateFolder
 DISABLED = "disabledPlugins"
 TRUSTED_SECONDS = 1.0
 """A program that calls many commands looks for changes to the install this often."""
+REMEMBERED_HOMES = 4
 
 _recent: dict[object, tuple[float, "PluginIndex"]] = {}
 _LEADING_FLAGS = {"--json": 0, "--ndjson": 0, "--jq": 1, "--base-url": 1, "--account-id": 1, "--data-mode": 1}
@@ -108,7 +109,8 @@ class PluginIndex:
         return bool(self._data["setup"] == setup and self._data["files"] == stamps(self._data["files"]))
 
     def _trusted(self, home: StateFolder) -> "PluginIndex":
-        _recent.clear()
+        if home.root not in _recent and len(_recent) >= REMEMBERED_HOMES:
+            _recent.clear()
         _recent[home.root] = time.monotonic(), self
         return self
 
