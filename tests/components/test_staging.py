@@ -1,5 +1,6 @@
 import json
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,7 +15,7 @@ from remits_components.server.layers import Held
 from remits_components.server.staging import reconcile
 from remits_components.server.tables import Entry, Lane
 from remits_platform.server.database import now
-from support.backstage import database, follow
+from support.backstage import database, eventually, follow
 from support.sources import ACTION, answer, names, returning, set_answer, with_answer
 
 
@@ -331,3 +332,27 @@ def test_staging_touches_only_what_its_mode_says(mode, incoming, lane, own, bene
     else:
         for key in lane.keys() - incoming.keys():
             assert (beneath | after).get(key) == (beneath.get(key) if key in own else lane[key])
+
+
+@pytest.mark.parametrize("kind", ["clone", "worktree"])
+def test_what_is_remembered_of_git_follows_it_and_leaves_its_index_alone(repo, kind):
+    if kind == "worktree":
+        repo.git("worktree", "add", "--quiet", "-b", "linked", "../linked")
+        repo = repo.at("../linked")
+    index = repo.cwd / repo.git("rev-parse", "--git-path", "index")
+
+    def seen():
+        eventually(lambda: time.time() - index.stat().st_ctime > 0.1)
+        before = index.read_bytes()
+        first, again = (repo("components", "stage", "--workset") for _ in range(2))
+        assert (index.read_bytes(), again.result["uploadedFiles"]) == (before, 0)
+        assert first.result["workset"] == again.result["workset"]
+        return again.envelope.world["gitBranch"], again.result["workset"]
+
+    seen()
+    repo.git("switch", "--quiet", "--create", "other")
+    assert seen() == ("other", 0)
+    set_answer(repo, "trank")
+    assert seen() == ("other", 1)
+    repo.git("commit", "--quiet", "--all", "--message", "Edit")
+    assert seen() == ("other", 0)

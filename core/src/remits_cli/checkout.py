@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 from remits_cli.codes import Code
+from remits_cli.errors import RemitsError
 from remits_cli.git import Git
 from remits_cli.state import FOLDER_NAME, CheckoutState, StateFolder
 
@@ -93,6 +95,31 @@ class Checkout:
                 if outdated(index.get(key)):
                     index[key] = index.get(key, {}) | facts | {"updatedAt": now.isoformat(timespec="milliseconds")}
 
+    def status(self, *args: str) -> list[str]:
+        """The records of `git status -z`.
+
+        After a clone or a pull, git reads every file again each time, until a status may save what it found in the
+        index. Locking the user's index could fail their own git commands, so it saves that in a copy.
+        """
+        git = self.git
+        with suppress(OSError, RemitsError):
+            if copy := self._copy_of_index():
+                git = git.with_env(GIT_INDEX_FILE=str(copy), GIT_OPTIONAL_LOCKS="1")
+                git.options = ("-c", "core.splitIndex=false", "-c", f"core.hooksPath={os.devnull}")
+        return git.records("status", "-z", *args)
+
+    def _copy_of_index(self) -> Path | None:
+        index = f"{self._git_folder}/index"
+        if not (self._memory and (stamp := _stamp(index))):
+            return None
+        copy = self._memory.prepare(f"cache/checkouts/{self.id}-{stamp}.index")
+        if not copy.exists():
+            for older in copy.parent.glob(f"{self.id}-*.index*"):
+                older.unlink()
+            # git compares the time of the index with those of the files, so that is copied too.
+            os.replace(shutil.copy2(index, f"{copy}.{os.urandom(4).hex()}"), copy)
+        return copy
+
     @cached_property
     def _tracked_state(self) -> list[str]:
         return self._git_says("index", lambda: self.git.records("ls-files", "-z", "--", f":(icase){FOLDER_NAME}")) or []
@@ -118,15 +145,19 @@ class Checkout:
 
     def _remembered(self, file: str, ask: Callable[[], T]) -> T:
         """The answer, kept between commands for as long as the file is unchanged."""
-        try:
-            facts = os.stat(file)
-        except OSError:
-            return ask()
-        # Within one tick of the clock, a file can change and look the same. On some disks a tick is 2 seconds.
-        if not self._memory or time.time() - facts.st_ctime < (0.05 if facts.st_ctime_ns % 1000_000 else 2):
+        if not (self._memory and (stamp := _stamp(file))):
             return ask()
         name = f"cache/checkouts/{self.id}-{os.path.basename(file)}"
-        stamp = [facts.st_dev, facts.st_ino, facts.st_size, facts.st_ctime_ns]
         if (known := self._memory.read_cache(name)).get("stamp") != stamp:
             self._memory.write_cache(name, known := {"stamp": stamp, "answer": ask()})
         return cast(T, known["answer"])
+
+
+def _stamp(file: str) -> str | None:
+    """Names this state of the file. None if it is missing, or could still change and look the same."""
+    try:
+        facts = os.stat(file)
+    except OSError:
+        return None
+    tick = 0.05 if facts.st_ctime_ns % 1_000_000 else 2
+    return f"{facts.st_ino}-{facts.st_size}-{facts.st_ctime_ns}" if time.time() - facts.st_ctime > tick else None

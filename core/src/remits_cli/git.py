@@ -27,6 +27,8 @@ class _Process(subprocess.Popen[bytes]):
 class Git:
     def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
         self.folder = folder
+        self.options: Sequence[str] = ()
+        """What comes before the subcommand."""
         self._env = {name: value for name, value in env.items() if name not in _REPOSITORY_VARIABLES}
         self._env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 
@@ -38,7 +40,7 @@ class Git:
     def run(self, *args: str, stdin: bytes = b"", accept: Collection[int] = (0,)) -> subprocess.CompletedProcess[bytes]:
         pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         try:
-            with _Process(["git", *args], cwd=self.folder, env=self._env, **pipes) as process:
+            with _Process(["git", *self.options, *args], cwd=self.folder, env=self._env, **pipes) as process:
                 try:
                     output = process.communicate(stdin, TIMEOUT_SECONDS)
                 finally:

@@ -42,6 +42,7 @@ class Worktree:
 
     def __init__(self, checkout: Checkout, warn: Callable[[str], None]) -> None:
         self._root, self._git, self._git_root, self._warn = checkout.root, checkout.git, checkout.git_root, warn
+        self._ask_status = checkout.status
         self._texts: dict[str, str] = {}
         self._listings: dict[str, list[str]] = {}
         self._linked: dict[str, bool] = {}
@@ -96,9 +97,7 @@ class Worktree:
         """One question gives both the commit and the changes, so they belong together."""
         # Ignored files count: what is on disk is what the user expects to run.
         flags = ("--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignored")
-        return (
-            self._git.records("status", "--porcelain=v2", "-z", *flags, "--", FOLDER, README) if self._git_root else []
-        )
+        return self._ask_status("--porcelain=v2", *flags, "--", FOLDER, README) if self._git_root else []
 
     @cached_property
     def _uncommitted(self) -> list[str]:

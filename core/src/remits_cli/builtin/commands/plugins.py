@@ -35,7 +35,8 @@ def render(found: PluginList) -> Iterator[str]:
 @command("list", effect=Effect.READ, local=True, render=render)
 def list_plugins(app: App) -> PluginList:
     """List the plugins, their commands, and why any of them does not work."""
-    index = PluginIndex.load(app.home, rebuild=True)
+    # The cause of a problem may lie outside the plugin's files, and be mended by now.
+    index = PluginIndex.load(app.home, rebuild=any(plugin["problems"] for plugin in app.plugins.plugins))
     declared = [entry for entry in index.commands.values() if entry["name"] and not entry["within"]]
     views = [
         PluginView(**plugin, commands=sorted(entry["name"] for entry in declared if entry["plugin"] == plugin["name"]))

@@ -26,7 +26,7 @@ from remits_components.server.definitions import Definition, File, Invalid, defi
 from remits_components.server.intake import digests_in, texts_for, tree_of
 from remits_components.server.lanes import open_lane
 from remits_components.server.layers import Held, Holding, live, visible
-from remits_components.server.ledger import committed
+from remits_components.server.ledger import committed, holding
 from remits_components.server.resolution import Resolver, pin_world
 from remits_components.server.staging import require_baseline, unstaged_files
 from remits_components.server.tables import TRUNK
@@ -46,12 +46,13 @@ def diff(call: Call, request: DiffRequest) -> Diff:
     sides = request.base or (Side.VARIANT if branch else Side.TRUNK), request.head
     if Side.VARIANT in sides and branch == TRUNK:
         raise Code.USAGE("This world resolves no variant.", fix="Name one with --variant-branch, or check it out.")
-    layers = committed(call.db, account_id, branch)
+    lane = open_lane(call).held
+    layers = committed(call.db, account_id, branch, about=_could_differ(call, request, branch, lane))
     texts: dict[str, str] = {}
     views = {
         Side.TRUNK: live(layers[-1]),
         Side.VARIANT: live(visible(layers)),
-        Side.LANE: live(visible([open_lane(call).held, *layers])),
+        Side.LANE: live(visible([lane, *layers])),
     }
     if Side.WORKING in sides:
         views[Side.WORKING], texts = _working(call, request, views[Side.VARIANT])
@@ -77,6 +78,17 @@ def diff(call: Call, request: DiffRequest) -> Diff:
     )
     changed = [each.ref for before, after in pairs if (each := after or before)]
     return Diff(base=sides[0], head=sides[1], components=changed, total=len(changed), diff="".join(lines))
+
+
+def _could_differ(call: Call, request: DiffRequest, branch: str, lane: Holding) -> set[str]:
+    """The keys and name keys that a layer above trunk holds, or that were asked for."""
+    above = [*lane.values(), *(holding(call.db, call.account_id, branch).values() if branch != TRUNK else ())]
+    keys = {key for held in above for key in (held.definition.key, held.definition.name_key)}
+    if request.changes:
+        keys |= {stem.key for stem in by_stem([*request.changes.files.digests, *request.changes.deleted])}
+    if wanted := request.component:
+        keys |= {key for family in Family for key in (f"{family}:{wanted}", lookup_key(family, wanted))}
+    return {key for key in keys if key.isprintable()}
 
 
 def _working(

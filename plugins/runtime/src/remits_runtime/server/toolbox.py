@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from pydantic import ValidationError
@@ -91,8 +91,13 @@ def description_of(tool: Tool[ToolUse]) -> str:
     return inspect.getdoc(tool.answer) or ""
 
 
+@cache
+def _json_schema(model: type[Model]) -> dict[str, Any]:
+    return model.model_json_schema()
+
+
 def schema_of(tool: Tool[ToolUse]) -> dict[str, Any]:
-    schema, accounts = tool.input.model_json_schema(), _account_parameters(tool).model_json_schema()
+    schema, accounts = _json_schema(tool.input), _json_schema(_account_parameters(tool))
     return schema | {
         "title": tool.name,
         "properties": schema["properties"] | accounts["properties"] | schema["properties"],

@@ -22,7 +22,7 @@ def tools(app: App) -> ToolList:
 def refresh(app: App) -> ToolList:
     found = app.client.call(LIST, None)
     with suppress(RemitsError):
-        app.local_state.write_text(CACHE, found.model_dump_json(indent=1))
+        app.local_state.write_text(CACHE, found.model_dump_json(indent=1), durable=False)
     return found
 
 
