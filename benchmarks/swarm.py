@@ -15,7 +15,6 @@ from remits_kit.balancer import balancing
 from remits_kit.driver import Cli, Ran
 from remits_kit.postgresql import Server
 from remits_kit.team import Team
-from support.teams import administrator
 
 ACCOUNTS, AGENTS_PER_ACCOUNT = 10, 10
 ACTION = 'def run(ctx):\n    return ctx.documents("counts").add({{"round": {round}}})\n'
@@ -114,7 +113,7 @@ def swarm(team: Team, database: Server, folder: Path) -> Iterator[Swarm]:
     replicas = team.replica(), team.replica()
     team.worker(), team.worker()
     with balancing(urls := deque(each.url for each in replicas)) as url:
-        admin, agents = administrator(team, type("X", (), {"url": url})), []
+        admin, agents = team.administrator(url), []
         for number in range(ACCOUNTS):
             admin.ok("init", f"account-{number}", "--empty")
             repo = admin.at(Path(f"account-{number}"))

@@ -5,6 +5,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.register_profile("long", deadline=None, database=None, max_examples=5000)
 settings.load_profile("seeded")
 
 

@@ -3,7 +3,6 @@
 from contextlib import contextmanager
 from pathlib import Path
 
-from remits_kit.driver import Cli
 from remits_platform.server.database import Database
 
 
@@ -19,10 +18,7 @@ def store(team):
 
 
 def administrator(team, replica, name="ada"):
-    """In a home of their own, with a token for everything."""
-    url, token = replica.url, team.operator.ok("platform", "admin", f"{name}@example.com", "--token")["token"]
-    (folder := team.operator.cwd.parent / name).mkdir()
-    return Cli.in_new_home(folder).with_env(REMITS_BASE_URL=url, REMITS_TOKEN=token)
+    return team.administrator(replica.url, name)
 
 
 def new_account(admin, name="acme", empty=True):

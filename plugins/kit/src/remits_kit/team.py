@@ -68,6 +68,12 @@ class Team:
         """It starts in the background. Its `id` waits for it."""
         return self._start("worker", *flags)
 
+    def administrator(self, url: str, name: str = "ada") -> Cli:
+        """Somebody with a home of their own, and a token for everything at this address."""
+        token = self.operator.ok("platform", "admin", f"{name}@example.com", "--token")["token"]
+        (folder := self.operator.cwd / name).mkdir()
+        return Cli.in_new_home(folder).with_env(REMITS_BASE_URL=url, REMITS_TOKEN=token)
+
     def close(self) -> None:
         for node in self.nodes:
             node.kill()

@@ -1,0 +1,213 @@
+"""Whatever a parser of ours is given, it answers or refuses in its own words."""
+
+import os
+import shutil
+from contextlib import suppress
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from remits_cli import RemitsError
+from remits_cli.checkout import Checkout
+from remits_components.layout import by_stem, is_stray, place_of
+from remits_components.server.sidecars import SidecarError, read_sidecar
+from remits_components.worktree import Worktree
+from remits_corpus.formats.manifests import Manifest
+from remits_runtime.server.filters import path_of
+from remits_testing.contract import CaseResult
+from remits_testing.server import selectors
+from remits_testing.server.roots import LONGEST_ROOT, failure_roots
+from remits_tools.server.log_filters import LogFilter
+
+reuses_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
+
+
+def soup(*tokens, most=14):
+    """Mostly the language's own tokens, so that random text gets past its first character."""
+    token = st.sampled_from(tokens)
+    return st.lists(st.one_of(token, token, token, st.text(max_size=3)), max_size=most).map("".join)
+
+
+TITLES = soup(
+    "Post", "new", "_", "-", " ", ".", "meta", "ß", "e\u0301", "İ", "1", "²", '"', "\\", "*", "\t", "\n", most=5
+)
+PATHS = st.builds(
+    "components/{}/{}_{}.{}".format,
+    st.sampled_from(["actions", "Actions", "html_templates", "tools", "x", "actions/x"]),
+    st.sampled_from(["new", "NEW", "1", "007", "0", "9999999999", "٣", ""]),
+    TITLES,
+    st.sampled_from(["py", "PY", "meta.yml", "meta.yaml", "json", "html", "py~", "meta.py"]),
+)
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("ab"), inner),
+    max_leaves=5,
+)
+
+
+@given(PATHS, st.integers(1, 10**6))
+def test_a_file_is_a_component_with_a_name_that_numbering_keeps_or_it_is_none(path, number):
+    if (place := place_of(path)) is None:
+        return
+    numbered = place_of(place.stem.numbered(number).path + path.removeprefix(place.stem.path))
+    assert not is_stray(path)
+    assert place.stem.name
+    assert (numbered.stem.id, numbered.stem.name, numbered.field) == (number, place.stem.name, place.field)
+
+
+@given(st.lists(soup("a", "B", "|", ",", " ", most=4), max_size=4), soup("a", "B", "|", ",", " "))
+def test_a_selector_chooses_only_real_cases_or_is_reported(cases, selector):
+    chosen, missed = selectors.chosen(cases, [selector]), selectors.unmatched([cases], [selector])
+    assert {*chosen, *selectors.similar([cases], missed)} <= set(cases)
+    assert chosen or missed
+
+
+FILTERS = soup(
+    *("severity", "timestamp", "textPayload", "jsonPayload", ".a", '."b"', "object_id", " AND ", " OR ", " NOT "),
+    *("=", "!=", ">=", "<", ":", "=~", "!~", "(", ")", "-", " ", "*", '"', "\\", '"("', "--", "ERROR", "²", "1e999"),
+    *('"0001-01-01T00:00:00+23:59"', '"9999-12-31T23:59:59-23:59"', "NULL_VALUE", "9" * 400),
+    most=7,
+)
+
+
+@given(FILTERS, JSON)
+def test_a_log_filter_is_refused_or_decides_every_entry_and_its_negation_the_other_way(text, payload):
+    entry = {"timestamp": "2030-01-01T00:00:00+00:00", "severity": "INFO", "textPayload": "a", "jsonPayload": payload}
+    with suppress(RemitsError):
+        wanted, opposite = LogFilter(text), LogFilter(f"NOT ({text}\n)")
+        assert wanted.matches(entry) is not opposite.matches(entry)
+        assert all(isinstance(each, str) for each in wanted.required_texts())
+
+
+@given(st.lists(soup("assert ", "1", "0x1f", "e", "-", ".", "@", "#", "'", ", ", "T", "Values: ", "\n", "ab12" * 200)))
+def test_every_failure_is_under_one_short_root(errors):
+    cases = [
+        CaseResult(suite="s", name=str(place), status="failed", duration_ms=1, error=error, line=place % 2)
+        for place, error in enumerate(errors)
+    ]
+    roots = failure_roots(cases)
+    assert sorted(name for root in roots for name in root.cases) == sorted(case.name for case in cases)
+    assert all(len(root.root) <= LONGEST_ROOT for root in roots)
+
+
+@given(
+    soup(
+        "name",
+        "a",
+        ": ",
+        "\n",
+        " ",
+        "- ",
+        "[",
+        "]",
+        "{",
+        "}",
+        "? ",
+        "&x ",
+        "*x",
+        "!!set ",
+        "|",
+        '"',
+        "---",
+        "<<",
+        "\\U",
+    )
+)
+def test_a_sidecar_is_a_mapping_or_is_refused_with_a_line(text):
+    try:
+        assert isinstance(read_sidecar(text), dict)
+    except SidecarError as error:
+        assert error.line >= 1  # noqa: PT017
+
+
+@given(soup("a", ".", "`", "\\", " "))
+def test_a_field_path_has_no_empty_step_or_is_refused(text):
+    with suppress(ValueError, RemitsError):
+        assert all(path_of(text))
+
+
+@reuses_fixtures
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("a.csv", ""),
+        ("a.csv", "caseKey,input.a,expected\n"),
+        ("a.jsonl", '{"caseKey":'),
+        ("a.json", '[{"caseKey":"a",'),
+    ],
+)
+@given(
+    rest=soup(
+        *(
+            "caseKey",
+            "input",
+            ".a",
+            ":json",
+            ":number",
+            "tags",
+            "artifacts",
+            ",",
+            ";",
+            "\n",
+            "\r",
+            '"',
+            "1",
+            "1,5",
+            "1e999",
+        ),
+        *(
+            "NaN",
+            "'",
+            "{",
+            "}",
+            "[",
+            "]",
+            ":",
+            '"input"',
+            '"tags"',
+            '"artifacts"',
+            '"\\ud800"',
+            '"\\u0000"',
+            "null",
+            "../",
+        ),
+    )
+)
+def test_a_corpus_file_gives_cases_that_can_be_sent_or_is_refused(tmp_path, name, start, rest):
+    (tmp_path / name).write_text(start + rest, encoding="utf-8")
+    with suppress(RemitsError):
+        assert all(case.model_dump_json() for case in Manifest(tmp_path / name).cases)
+
+
+@settings(reuses_fixtures, max_examples=settings().max_examples // 10)
+@given(st.dictionaries(TITLES, st.sampled_from(["untracked", "added", "edited", "deleted", "kept"]), max_size=5))
+def test_git_is_understood_whatever_the_files_are_called(cli, fates):
+    repo = cli.at("repo")
+    shutil.rmtree(repo.cwd, ignore_errors=True)
+    repo.write("account-info.json", '{"accountId": 1}')
+    repo.git("init", "--quiet", "--template=")
+    titles = (title.replace("/", "").replace("\0", "") for title in fates)
+    files = {
+        f"components/actions/{id}_{title}.py": fate
+        for id, (title, fate) in enumerate(zip(titles, fates.values(), strict=True), 1)
+    }
+
+    def those(*wanted):
+        return [path for path, fate in files.items() if fate in wanted]
+
+    for path in those("edited", "deleted", "kept"):
+        repo.write(path, "before")
+    repo.git("add", "--all")
+    repo.git("commit", "--quiet", "--message", "Start")
+    for path in those("added"):
+        repo.write(path, "after")
+    repo.git("add", "--all")
+    for path in those("edited", "untracked"):
+        repo.write(path, "after")
+    for path in those("deleted"):
+        os.remove(repo.cwd / path)
+
+    difference = Worktree(Checkout(repo.cwd, repo.env, print), lambda _: None).uncommitted()
+    assert difference.changed == set(by_stem(those("untracked", "added", "edited")))
+    assert sorted(difference.deleted) == sorted(filter(place_of, those("deleted")))
