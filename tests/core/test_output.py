@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from remits_cli import __version__
 from remits_cli.redaction import MASK, Redactor
 from remits_cli.streams import printable
+from support.backstage import at_terminal
 
 
 def test_json_is_one_document_in_the_shape_of_the_envelope(cli):
@@ -102,3 +103,19 @@ def test_redaction_masks_keys_values_and_credentials_in_urls():
         "url": f"https://{MASK}@example.com/r.git",
         "tokens": 5,
     }
+
+
+@pytest.mark.parametrize("flags", [["--lines", "9" * 30], ["--jq", "\udcff"], ["--jq", "a\0b"]])
+def test_an_argument_that_is_no_text_or_no_real_number_is_bad_usage(cli, flags):
+    assert cli("platform", "logs", *flags).outcome == (2, "USAGE")
+    assert cli("token", "--minutes", "nan").outcome == (2, "USAGE")
+
+
+def test_output_stays_readable_in_an_ascii_locale_and_has_no_colour(account):
+    subject = "Größe 🧾"
+    account.ok("ticket", "create", "--type", "task", "--subject", subject)
+    plain = account.with_env(LC_ALL="C", PYTHONUTF8=0, PYTHONCOERCECLOCALE=0, NO_COLOR=1, COLUMNS=30)
+    code, screen = at_terminal(plain, "ticket", "queue")
+    assert (code, screen.isascii(), "\x1b" in screen) == (0, True, False)
+    assert r"Gr\xf6\xdfe" in screen
+    assert json.loads(plain.process("ticket", "queue", "--json").stdout)["result"]["tickets"][0]["subject"] == subject

@@ -1,6 +1,8 @@
 import json
+import resource
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from sqlalchemy import delete, func, select
@@ -122,3 +124,18 @@ def test_a_log_is_bounded(tmp_path):
     for _ in range(50):
         folder.append("log", "x" * 100_000)
     assert sum(file.stat().st_size for file in tmp_path.glob("log*")) < 2.3 * MAX_LOG_BYTES
+
+
+def test_on_a_full_disk_a_state_file_stays_as_it_was_and_a_write_that_happened_is_reported(account):
+    account.ok("data-mode", "set", "test")
+    before = (config := account.cwd / ".remits-cli/config.json").read_bytes()
+
+    def without_room(*argv):
+        no_room = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (0, 0))
+        with account.spawn(*argv, "--json", preexec_fn=no_room) as process:
+            return json.loads(process.communicate()[0])
+
+    assert without_room("data-mode", "set", "prod")["error"]["code"] == "STATE_UNAVAILABLE"
+    assert config.read_bytes() == before
+    created = without_room("ticket", "create", "--type", "task", "--subject", "Kept")
+    assert account.ok("ticket", "read", "--ticket", created["result"]["ticketId"])["subject"] == "Kept"

@@ -1,5 +1,6 @@
 """Parses one command's arguments, with the options that core and other plugins add to it."""
 
+import re
 from collections.abc import Sequence
 
 import click
@@ -9,6 +10,8 @@ from remits_cli.envelope import PROGRAM
 from remits_cli.errors import NextAction
 
 _BOOLEANS = {"true": True, "false": False}
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+LARGEST = 10**15
 
 
 def parse(name: str, params: Sequence[click.Parameter], args: Sequence[str], *, lenient: bool = False) -> click.Context:
@@ -16,9 +19,16 @@ def parse(name: str, params: Sequence[click.Parameter], args: Sequence[str], *, 
     args, booleans = _lift_booleans(params, args)
     parser = click.Command(name, params=list(params), add_help_option=False)
     try:
-        return parser.make_context(
+        if any(map(_NOT_TEXT.search, args)):
+            raise click.UsageError("An argument holds a NUL, or bytes that are not text in this locale's encoding.")
+        context = parser.make_context(
             f"{PROGRAM} {name}", args, default_map=booleans, ignore_unknown_options=lenient, allow_extra_args=lenient
         )
+        for param in params:
+            # click takes `nan` and `inf` as numbers, and a whole number of any size.
+            if isinstance(value := context.params.get(str(param.name)), int | float) and not abs(value) <= LARGEST:
+                raise click.BadParameter(f"it must be a number no larger than {LARGEST:,}.", context, param)
+        return context
     except click.UsageError as error:
         raise Code.USAGE(error.format_message(), NextAction.of("See its options", *name.split(), "--help")) from error
 

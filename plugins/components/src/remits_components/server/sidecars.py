@@ -37,8 +37,10 @@ def read_sidecar(text: str) -> dict[str, Any]:
         settings = yaml.load(text, _Loader) or {}  # noqa: S506 - this loader builds only strings, lists and dicts.
     except yaml.MarkedYAMLError as error:
         raise SidecarError(str(error.problem), error.problem_mark.line + 1 if error.problem_mark else None) from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise SidecarError(str(error).splitlines()[0]) from None
+    except yaml.reader.ReaderError as error:
+        raise SidecarError("it holds a control character", text.count("\n", 0, error.position) + 1) from None
+    except RecursionError:
+        raise SidecarError("it is nested too deeply") from None
     if not isinstance(settings, dict):
         raise SidecarError("expected lines of `key: value`", 1)
     return {_spelling(key): value for key, value in settings.items() if value not in ("", "~", "null")}

@@ -1,3 +1,5 @@
+import os
+
 import click
 
 from remits_cli import App, Effect, command, group
@@ -21,7 +23,7 @@ repository = click.option("--repository", metavar="URL", help="The git remote th
 
 def _remote(app: App, remote: str | None) -> str | None:
     """A path is made absolute, since the platform does not run in this folder."""
-    return str((app.cwd / remote).resolve()) if remote and (app.cwd / remote).exists() else remote
+    return str((app.cwd / remote).resolve()) if remote and os.path.exists(app.cwd / remote) else remote
 
 
 @command("list", effect=Effect.READ, inherits_account=False, render=render.accounts)

@@ -21,6 +21,14 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def in_utc(moment: datetime) -> datetime:
+    """A moment without a zone is in UTC. One that UTC's calendar cannot hold becomes its first or last."""
+    try:
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except OverflowError:
+        return (datetime.min if moment.year == 1 else datetime.max).replace(tzinfo=UTC)
+
+
 def batches(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
     """Pieces small enough for the parameters of one `IN` clause."""
     rest = iter(items)
@@ -35,7 +43,7 @@ class UtcDateTime(TypeDecorator[datetime]):
     cache_ok = True
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+        return value and in_utc(value)
 
 
 class Table(DeclarativeBase):

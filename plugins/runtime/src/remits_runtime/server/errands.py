@@ -1,7 +1,7 @@
 """Work that runs later, on the source that was pinned when it was asked for: Events, and runs that nobody waits for."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -11,7 +11,7 @@ from remits_cli import Effect, Model
 from remits_components.layout import Family
 from remits_components.server.layers import Held
 from remits_components.server.resolution import Pin, Resolver
-from remits_platform.server.database import now
+from remits_platform.server.database import in_utc, now
 from remits_platform.server.offers import ContextCall
 from remits_platform.server.tasks import Job, Outcome, enqueue
 from remits_runtime.codes import RuntimeCode
@@ -78,8 +78,10 @@ def carry_out(job: Job) -> Outcome:
 def schedule(run: Run, call: Scheduling) -> object:
     """In a test case the Event is only captured, and `run_events` runs it."""
     action, at = run.require(Family.ACTION, call.action), call.at
-    due = (at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)) if at else now()
-    due += timedelta(seconds=call.delay_seconds)
+    try:
+        due = (in_utc(at) if at else now()) + timedelta(seconds=call.delay_seconds)
+    except OverflowError:
+        raise RuntimeCode.BAD_CALL("the Event would be due after the year 9999") from None
     generation = run.generation + 1 if run.is_test or due < now() + SOON * 0.99 else 0
     if generation > MOST_GENERATIONS or len(run.scene.events) >= MOST_EVENTS:
         raise RuntimeCode.TOO_DEEP(

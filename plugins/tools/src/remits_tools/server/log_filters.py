@@ -5,10 +5,11 @@ import operator
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from remits_platform.server.database import in_utc
 from remits_runtime.server import patterns
 from remits_runtime.server.journal import Severity, fold
 from remits_tools.codes import ToolCode
@@ -117,17 +118,13 @@ def _compares(subject: tuple[tuple[str, ...], str], found: Any, node: Any) -> bo
         if path == ("severity",):
             pair = Severity[found], int(text) if text.isdecimal() else Severity[text.upper()]
         elif path == ("timestamp",):
-            pair = datetime.fromisoformat(found), aware(datetime.fromisoformat(text))
+            pair = datetime.fromisoformat(found), in_utc(datetime.fromisoformat(text))
         elif found is None or isinstance(found, bool):
             pair = json.dumps(found), {"null_value": "null", "true": "true", "false": "false"}[text.lower()]
         else:
             pair = (fold(found), fold(text)) if isinstance(found, str) else (float(found), float(text))
         return bool(_ORDERINGS[sign](*pair))
     return False
-
-
-def aware(moment: datetime) -> datetime:
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _subject(comparison: Any) -> tuple[tuple[str, ...], str]:

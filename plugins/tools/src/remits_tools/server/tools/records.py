@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Select, func, select
 from remits_cli import Effect
 from remits_cli.text import clip
 from remits_components.layout import name_key
+from remits_platform.server.database import in_utc
 from remits_platform.server.offers import Reach, Tool, ToolInput
 from remits_runtime.codes import RuntimeCode
 from remits_runtime.server.filters import Direction
@@ -20,11 +21,10 @@ from remits_runtime.server.tables import Record
 from remits_runtime.server.toolbox import ToolUse
 from remits_tools.codes import ToolCode
 from remits_tools.server.excerpts import Context, Pattern, excerpt, grep
-from remits_tools.server.log_filters import aware
 
 MOST_LINES, MOST_MATCHES = 500, 200
 Number = Annotated[int, Field(gt=0, lt=2**63)]
-Moment = Annotated[datetime, AfterValidator(aware)]
+Moment = Annotated[datetime, AfterValidator(in_utc)]
 Page = Annotated[int, Field(ge=1, le=100_000)]
 PageSize = Annotated[int, Field(ge=1, le=100)]
 
@@ -203,7 +203,7 @@ def _equals(name: str, wanted: Any) -> ColumnElement[bool]:
         str: lambda value: str(value).upper() if name in ("status", "type") else str(value),
     }
     read = (
-        (lambda value: aware(datetime.fromisoformat(value)))
+        (lambda value: in_utc(datetime.fromisoformat(value)))
         if "date" in name.lower()
         else readers[column.type.python_type]
     )
