@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 MASK = "[REDACTED]"
@@ -31,11 +32,15 @@ class Redactor:
 
     def data(self, value: Any) -> Any:
         """A copy of JSON-like data with secret keys and values masked."""
+        if isinstance(value, str):
+            return self.text(value)
         if isinstance(value, Mapping):
-            return {
-                self.text(key): MASK if re.search(_SENSITIVE_KEY, key) else self.data(item)
-                for key, item in value.items()
-            }
+            return {self.text(key): MASK if _is_sensitive(key) else self.data(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return [self.data(item) for item in value]
-        return self.text(value) if isinstance(value, str) else value
+        return value
+
+
+@lru_cache(maxsize=1024)
+def _is_sensitive(key: str) -> bool:
+    return bool(re.search(_SENSITIVE_KEY, key))

@@ -18,11 +18,14 @@ from remits_components.layout import (
     README,
     Stem,
     by_stem,
+    digest,
     is_stray,
     normalize,
     refuse_duplicates,
 )
 
+BASES = "bases.json"
+NO_TEXT = ""
 _FIELDS = {"1": 8, "u": 10, "?": 1, "!": 1}
 """How many fields come before the path in a status record that is changed, unmerged, untracked or ignored."""
 
@@ -42,7 +45,7 @@ class Worktree:
 
     def __init__(self, checkout: Checkout, warn: Callable[[str], None]) -> None:
         self._root, self._git, self._git_root, self._warn = checkout.root, checkout.git, checkout.git_root, warn
-        self._ask_status = checkout.status
+        self._checkout = checkout
         self._texts: dict[str, str] = {}
         self._listings: dict[str, list[str]] = {}
         self._linked: dict[str, bool] = {}
@@ -74,8 +77,8 @@ class Worktree:
                 )
             )
         paths = [path for files in self._components(suspects).values() for path in files]
-        earlier = self._git.contents([f"{commit}:./{path}" for path in paths])
-        different = [path for path, before in zip(paths, earlier, strict=True) if not self._same(path, before)]
+        earlier = self._digests_at(commit, paths)
+        different = [path for path in paths if not self._same(path, earlier[path])]
         stems = by_stem([*different, *(path for path in also if os.path.isfile(self._root / path))])
         present = self._files_of(stems)
         return Difference(set(present), [path for stem in stems.keys() - present.keys() for path in stems[stem]])
@@ -97,7 +100,7 @@ class Worktree:
         """One question gives both the commit and the changes, so they belong together."""
         # Ignored files count: what is on disk is what the user expects to run.
         flags = ("--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignored")
-        return self._ask_status("--porcelain=v2", *flags, "--", FOLDER, README) if self._git_root else []
+        return self._checkout.status("--porcelain=v2", *flags, "--", FOLDER, README) if self._git_root else []
 
     @cached_property
     def _uncommitted(self) -> list[str]:
@@ -160,12 +163,20 @@ class Worktree:
             self._linked[folder] = bool(folder) and self._is_link(folder)
         return self._linked[folder]
 
-    def _same(self, path: str, before: bytes | None) -> bool:
+    def _digests_at(self, commit: str, paths: Sequence[str]) -> dict[str, str | None]:
+        """None where the commit lacks the file. The same few files are edited again and again, so these are kept."""
+        known = self._checkout.state.read_cache(BASES).get(commit, {})
+        if unknown := [path for path in paths if path not in known]:
+            contents = self._git.contents([f"{commit}:./{path}" for path in unknown])
+            known = {path: known[path] for path in paths if path in known}
+            known |= {path: _digest_of(content) for path, content in zip(unknown, contents, strict=True)}
+            self._checkout.state.write_cache(BASES, {commit: known})
+        return dict(known)
+
+    def _same(self, path: str, before: str | None) -> bool:
         if before is None or not os.path.isfile(self._root / path):
             return before is None and not os.path.isfile(self._root / path)
-        with suppress(ValueError):
-            return normalize(before) == self._text(path)
-        return False
+        return before != NO_TEXT and before == digest(self._text(path))
 
     def _text(self, path: str) -> str:
         if path not in self._texts:
@@ -177,3 +188,10 @@ class Worktree:
                     f"{path} cannot be staged: {error}.", fix="Mend or remove the file."
                 ) from error
         return self._texts[path]
+
+
+def _digest_of(content: bytes | None) -> str | None:
+    try:
+        return None if content is None else digest(normalize(content))
+    except ValueError:
+        return NO_TEXT

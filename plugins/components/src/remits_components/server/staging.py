@@ -79,8 +79,9 @@ def stage(call: Call, request: StageRequest) -> tuple[Staged, LaneContents]:
         call.warnings.append("git reports no change, so the lane stays as it is. --empty-workset clear would empty it.")
     plan = reconcile(mode, incoming, lane.held, lane.staged_by(call.claim.checkout_id), beneath)
     lane.drop(plan.drop)
-    lane.renew(call)
     lane.put(call, ((held, content_of(beneath.get(key))) for key, held in plan.put.items()))
+    if not plan.put:
+        lane.renew(call)
     refuse_same_names(live(lane.held).values())
     _warn(call, request, [before[key].definition.path for key in sorted(plan.retained)])
 
