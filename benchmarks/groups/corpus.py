@@ -34,7 +34,7 @@ def measure(user: Cli) -> Iterator[str]:
     work = {size: _work(repo, size) for size in SIZES}
     for name, rounds in (("import", 3), ("import again", 3), ("cases", 15), ("results", 15), ("compare", 3)):
         times = medians({f"`{name}`, {size:,} cases": work[size][name] for size in SIZES}, rounds)
-        yield from against(times, next(iter(times)))
+        yield from against(times, next(iter(times)), target=(1.5, 1.1) if name in ("cases", "results") else None)
 
 
 def _work(repo: Cli, size: int) -> dict[str, Work]:

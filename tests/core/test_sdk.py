@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -76,3 +77,19 @@ def test_a_long_lived_caller_sees_a_change_of_branch_at_once(account):
         assert sdk.run("whoami").world["gitBranch"] != branch
         account.git("switch", "--create", branch)
         assert sdk.run("whoami").world["gitBranch"] == branch
+
+
+def test_processes_forked_after_a_call_each_get_their_own_answers(account):
+    script = """
+        import multiprocessing
+        from remits_cli import Client
+
+        def ask(name):
+            return Client().run_or_raise("whoami", workspace=name).world["workspace"]
+
+        ask("first")
+        names = [f"w{number}" for number in range(200)]
+        with multiprocessing.get_context("fork").Pool(4) as pool:
+            assert pool.map(ask, names, 1) == names
+    """
+    subprocess.run([sys.executable, account.write("../forks.py", script)], cwd=account.cwd, env=account.env, check=True)
