@@ -74,22 +74,19 @@ token.add_command(revoke)
 
 def _watch(app: App, minted: Minted) -> None:
     """A save that does not stage is reported, and the page keeps the last one that did."""
-    from watchfiles import watch
+    from remits_components.saves import saves
 
     def repin(source: RunSource | None) -> TokenInfo:
         return app.client.call(REPIN, TokenQuery(token=minted.token_key, source=source))
 
     restage = partial(with_run_source, app, repin, no_stage=False)
-    folder, announced = app.require_checkout().root / FOLDER, False
+    checkout = app.require_checkout()
     with suppress(KeyboardInterrupt):
-        # The first yield, at the latest on a timeout, shows that no save can be missed any more.
-        for changes in watch(folder, debounce=400, step=30, rust_timeout=200, yield_on_timeout=True):
-            if not announced:
-                app.output.note(str(minted.url), f"Watching {folder}. Ctrl-C ends this.")
+        for earlier, _ in enumerate(saves(checkout)):
+            if not earlier:
+                app.output.note(str(minted.url), f"Watching {checkout.root / FOLDER}. Ctrl-C ends this.")
                 app.emit("start", url=minted.url, tokenKey=minted.token_key)
-            if changes or not announced:
-                _report(app, restage)
-            announced = True
+            _report(app, restage)
 
 
 def _report(app: App, restage: "partial[TokenInfo]") -> None:
