@@ -1,3 +1,5 @@
+import os
+import pty
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 
 from remits_signin.flows import challenge_of, has_browser
 from remits_signin.server.attempts import plain_code
+from support.backstage import eventually
 from support.people import Browser, auth
 
 VERIFIER, REDIRECT = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk", "http://127.0.0.1:9/callback"
@@ -120,3 +123,18 @@ def test_an_invitation_works_once_is_no_token_and_ends_with_its_user(ada):
     assert ada.owner("platform", "users", "invite", ada.email).code == "USER_NOT_FOUND"
     ada.owner.ok("platform", "users", "set", ada.email)
     assert "no invitation" in begin(ada).text
+
+
+def test_auth_opens_the_browser_that_is_named_and_a_terminal_without_one_gets_a_code(ada):
+    opener = ada.cli.write("open", '#!/bin/sh\necho "$1" > "$0.url"')
+    opener.chmod(0o755)
+    with auth(ada.cli.with_env(BROWSER=opener), "--base-url", ada.url) as (process, url, _):
+        eventually(lambda: (opened := opener.with_suffix(".url")).exists() and opened.read_text() == f"{url}\n")
+        process.kill()
+    ours, theirs = pty.openpty()
+    over_ssh = ada.cli.with_env(BROWSER="", SSH_CONNECTION="yes")
+    with over_ssh.spawn("auth", "--base-url", ada.url, stderr=theirs) as process, open(ours) as screen:
+        os.close(theirs)
+        shown = screen.readline()
+        process.kill()
+    assert "/signin/device and enter the code" in shown

@@ -2,6 +2,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from pathlib import Path
 
 from sqlalchemy import update
 
@@ -12,6 +13,7 @@ from remits_cli.invocation import Invocation
 from remits_platform.server.database import now
 from remits_signin.server.tables import Refresh
 from support.backstage import database, eventually
+from support.fleet import ACCEPT, COMPLETE, PAUSE, equipped, paused, reaches, scripted, traces, turns
 
 
 def test_a_session_is_for_its_account_renews_itself_once_for_many_processes_and_is_revoked(ada):
@@ -63,6 +65,7 @@ def test_a_session_for_all_accounts_serves_each_checkout_until_it_ends(ada):
     ada.age("expires_at")
     assert there("whoami").outcome == (4, "NOT_SIGNED_IN")
     assert "--device" in there("auth").envelope.error.fix
+    assert [there("sessions", "remove").code, ada.cli("sessions", "remove").code] == ["SESSION_NOT_FOUND", None]
 
 
 def test_a_supplied_token_is_forgotten_and_not_revoked_and_the_owners_session_is(ada):
@@ -94,3 +97,27 @@ def test_a_waiting_agent_goes_on_listening_through_several_refreshes(ada):
             stop.set()
     listening.result()
     assert len(set(heard)) == len(heard) == 6
+
+
+def test_the_service_and_its_worker_outlive_a_refresh_and_the_worker_ends_with_the_session(ada, program):
+    program("tmux")
+    with equipped(ada.cli) as machine:
+        machine.git("clone", "--quiet", ada.owner.git("remote", "get-url", "origin"), "home/acme")
+        repo = machine.at("home/acme")
+        assert ada.browser.sign_in(repo, "--base-url", ada.url)[0] == 0
+        repo.ok("start", "--port", 0)
+        ada.age()
+        ticket = scripted(ada.owner, [ACCEPT, PAUSE, COMPLETE])
+        paused(repo, ticket)
+        before = ada.session["token"]
+        ada.age()
+        eventually(lambda: ada.session["token"] != before)
+        (traces(repo, ticket) / "go").touch()
+        reaches(ada.owner, ticket, "resolved")
+
+        paused(repo, ticket := scripted(ada.owner, [ACCEPT, PAUSE]))
+        state = Path(turns(repo, ticket)[0]["env"]["REMITS_HOME"])
+        [worker] = (each["token"] for each in json.loads((state / "sessions.json").read_text()).values())
+        assert ada.accepts(worker)
+        repo.ok("sessions", "remove")
+        assert not ada.accepts(worker)

@@ -17,6 +17,7 @@ from support.tools import use
 
 MARK = "Zanzibar"
 """In everything that the account holds, and in no request."""
+FORMATS = {"date-time": "2030-01-01T00:00:00Z", "email": "probe@example.com"}
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def requests_for(model, things):
         if part.get("type") == "array":
             return [choices(part["items"])[0]] * part["minItems"] if part.get("minItems") else []
         if part.get("type") == "string":
-            return "2030-01-01T00:00:00Z" if "format" in part else _text_like(part.get("pattern", ""))
+            return FORMATS.get(part.get("format")) or _text_like(part.get("pattern", ""))
         if part.get("type") in ("integer", "number", "boolean"):
             return True if part["type"] == "boolean" else part.get("minimum", 1)
         fields = part.get("properties", {})

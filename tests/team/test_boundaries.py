@@ -41,6 +41,7 @@ def test_a_star_stands_for_whole_labels_and_a_port_for_itself(host, domain):
         ("https://other.example.test\\@git.example.test/acme.git", False),
         ("ssh://other.example.test%2f@git.example.test/acme.git", False),
         ("git.example.test:x@[other.example.test]:acme.git", False),
+        ("ssh://git.example.test/x@[other.example.test]/acme.git", False),
         ("ext::sh -c true", False),
         ("git.example.test::address", False),
         ("ftp://git.example.test/acme.git", False),

@@ -1,9 +1,10 @@
+import re
 from datetime import datetime
 from enum import StrEnum
 from types import NoneType
 from typing import Annotated, Any
 
-from pydantic import Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
 from remits_cli import Effect, Endpoint, Model
 from remits_cli.fields import Id, Label
@@ -32,12 +33,13 @@ class Role(StrEnum):
     ADMIN = "admin"
 
 
-Email = Annotated[
-    str,
-    StringConstraints(
-        strip_whitespace=True, to_lower=True, pattern=r"^[^@\s\x00-\x1f\x7f]+@[^@\s\x00-\x1f\x7f]+$", max_length=200
-    ),
-]
+def _address(text: str) -> str:
+    if not (re.fullmatch(r"[^@\s]+@[^@\s]+", address := text.strip().lower()) and address.isprintable()):
+        raise ValueError("it must be an address such as ada@example.com")
+    return address
+
+
+Email = Annotated[str, Field(max_length=200, json_schema_extra={"format": "email"}), AfterValidator(_address)]
 
 
 class NodeRole(StrEnum):

@@ -134,11 +134,22 @@ def _listing(name: str) -> Definition:
 def remove(app: App, all_accounts: bool) -> SessionList:
     """Revoke and forget an account's sessions. --base-url and --data-mode narrow it."""
     account, see_them = app.claim.repo_account_id, NextAction.of("See the sessions", "sessions", "list")
-    if account is None and not all_accounts and app.claim.sources.get("host") is not Source.FLAG:
+    # With no account, it is the session for all of them, on the one host that is meant.
+    removed = app.sessions.remove(
+        lambda session: (
+            session.account_id == account
+            and (account is not None or session.host == app.claim.host)
+            and _matches_flags(app, session)
+        )
+    )
+    if not removed and account is None and not all_accounts:
         raise Code.ACCOUNT_REQUIRED("Name the account with --account-id.", see_them)
-    removed = app.sessions.remove(lambda session: session.account_id == account and _matches_flags(app, session))
     if not removed:
-        raise Code.SESSION_NOT_FOUND(f"No session of ours matches for account {account}.", see_them)
+        raise Code.SESSION_NOT_FOUND(
+            f"No session of ours matches for {f'account {account}' if account else 'all accounts'}.",
+            see_them,
+            fix="Name a session by its own account, or by --all-accounts, and by its --base-url.",
+        )
     for session in removed:
         try:
             if not revoke(app, session):

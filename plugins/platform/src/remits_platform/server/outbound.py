@@ -23,7 +23,7 @@ _PORTS = {"http": 80, "https": 443, "ssh": 22, "git": 9418}
 # Stricter than git, curl and ssh, so that none of them can read another host out of it than we do.
 _HOST = r"(?P<host>[a-z0-9][a-z0-9.-]*|\[[0-9a-f:]+\])"
 _URL = re.compile(
-    rf"(?P<scheme>https?|ssh|git)://(?P<user>[\w.~%:+=-]+@)?{_HOST}(?::(?P<port>\d{{1,5}}))?/.*", re.I | re.A
+    rf"(?P<scheme>https?|ssh|git)://(?P<user>[\w.~%:+=-]+@)?{_HOST}(?::(?P<port>\d{{1,5}}))?/[^\[\]]*", re.I | re.A
 )
 _SCP = re.compile(rf"(?:\w[\w.-]*@)?{_HOST}:(?!:|//)[^@\[\]]+", re.I | re.A)
 

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from typing import Annotated
 
 from fastapi import Form, Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from remits_cli.codes import Code
 from remits_platform.server.access import digest_of, rights_of
@@ -41,7 +41,7 @@ Field = Annotated[str, Form()]
 routes = Routes()
 
 
-@routes.router.get(AUTHORIZE_PAGE, include_in_schema=False)
+@routes.router.get(AUTHORIZE_PAGE, response_class=HTMLResponse)
 @explained
 def authorize(http: Request) -> Response:
     from authlib.oauth2 import OAuth2Error
@@ -58,14 +58,14 @@ def authorize(http: Request) -> Response:
         return _take(http, attempts.begin(db, http.query_params))
 
 
-@routes.router.get(DEVICE_PAGE, include_in_schema=False)
+@routes.router.get(DEVICE_PAGE, response_class=HTMLResponse)
 @explained
 def ask_for_code() -> Response:
     """The code is always typed: a link that carried it would be easier to trick somebody with."""
     return page("device")
 
 
-@routes.router.post(DEVICE_PAGE, include_in_schema=False)
+@routes.router.post(DEVICE_PAGE, response_class=HTMLResponse)
 @explained
 def enter_code(http: Request, user_code: Field = "") -> Response:
     with platform_of(http).database.write() as db:
@@ -74,7 +74,7 @@ def enter_code(http: Request, user_code: Field = "") -> Response:
     return page("device", HTTPStatus.BAD_REQUEST, wrong=True, typed=user_code[:20])
 
 
-@routes.router.get(ATTEMPT_PAGE, include_in_schema=False)
+@routes.router.get(ATTEMPT_PAGE, response_class=HTMLResponse)
 @explained
 def show(http: Request, attempt_id: str) -> Response:
     platform = platform_of(http)
@@ -102,7 +102,7 @@ def show(http: Request, attempt_id: str) -> Response:
     return RedirectResponse(url, HTTPStatus.SEE_OTHER)
 
 
-@routes.router.get(PROVIDER_PAGE, include_in_schema=False)
+@routes.router.get(PROVIDER_PAGE, response_class=HTMLResponse)
 @explained
 def come_back(http: Request, state: str = "", code: str = "", error: str = "") -> Response:
     platform = platform_of(http)
@@ -120,7 +120,7 @@ def come_back(http: Request, state: str = "", code: str = "", error: str = "") -
     return _to(attempt)
 
 
-@routes.router.post(ATTEMPT_PAGE, include_in_schema=False)
+@routes.router.post(ATTEMPT_PAGE, response_class=HTMLResponse)
 @explained
 def decide(http: Request, attempt_id: str, decision: Field = "", proof: Field = "") -> Response:
     with platform_of(http).database.write() as db:
@@ -131,7 +131,7 @@ def decide(http: Request, attempt_id: str, decision: Field = "", proof: Field = 
         return _conclude(http, db, attempt)
 
 
-@routes.router.get(END_PAGE, include_in_schema=False)
+@routes.router.get(END_PAGE, response_class=HTMLResponse)
 @explained
 def end(cancelled: str = "") -> Response:
     return page("end", cancelled=bool(cancelled))

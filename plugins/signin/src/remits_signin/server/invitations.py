@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from fastapi import Request, Response
+from fastapi.responses import HTMLResponse
 
 from remits_platform.codes import PlatformCode
 from remits_platform.contract import INVITATION_PATH, INVITE_USER, MintedToken, Person, Role, TokenKind
@@ -35,7 +36,7 @@ def invite(call: Call, person: Person) -> MintedToken:
     return minted(call, new_invitation(call.db, user.id), "user_invite")
 
 
-@routes.router.get(INVITATION_PATH, include_in_schema=False)
+@routes.router.get(INVITATION_PATH, response_class=HTMLResponse)
 @explained
 def offer(http: Request, secret: str) -> Response:
     """Looking uses nothing up, since mail and chat programs fetch the links that they show."""
@@ -43,7 +44,7 @@ def offer(http: Request, secret: str) -> Response:
         return page("invitation", email=db.get_one(User, _open(http, db, secret).user_id).email)
 
 
-@routes.router.post(INVITATION_PATH, include_in_schema=False)
+@routes.router.post(INVITATION_PATH, response_class=HTMLResponse)
 @explained
 def accept(http: Request, secret: str) -> Response:
     # Another site must not make this browser stand for a user of its own.

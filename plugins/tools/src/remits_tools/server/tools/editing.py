@@ -7,7 +7,7 @@ import yaml
 from pydantic import AliasChoices, Field, PositiveInt, model_validator
 
 from remits_cli import Effect
-from remits_cli.fields import Label
+from remits_cli.fields import Id, Label
 from remits_cli.text import clip, some
 from remits_components.contract import Layer, Selection
 from remits_components.layout import FIELDS, MAX_FILE_BYTES, SIDECAR, Family, digest, normalize
@@ -68,7 +68,7 @@ class Edit(ToolInput):
 class Flush(ToolInput):
     action: Literal["read", "commit", "clear"]
     component_type: Family | None = None
-    component_id: PositiveInt | None = None
+    component_id: Id | None = None
 
 
 def edit(use: ToolUse, asked: Edit) -> object:
