@@ -1,3 +1,8 @@
+import base64
+import html
+import json
+from urllib.parse import quote, quote_plus
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -22,3 +27,37 @@ def test_a_field_is_marked_by_itself_its_items_or_what_it_refers_to():
     schema = """{"properties": {"card": {"$ref": "#/$defs/pan"}, "pins": {"items": {"sensitive": true}}, "name": {}},
                  "$defs": {"pan": {"sensitive": true}}}"""
     assert sensitive_names(schema) == {"card", "pins", "pan"}
+
+
+ENCODINGS = [
+    lambda secret: secret.encode().hex(),
+    lambda secret: base64.urlsafe_b64encode(secret.encode()).decode(),
+    lambda secret: json.dumps(secret)[1:-1],
+    lambda secret: repr(secret)[1:-1],
+    html.escape,
+    quote,
+    quote_plus,
+]
+SECRETS = st.text(st.characters(codec="utf-8"), min_size=6, max_size=40)
+
+
+@given(SECRETS, st.sampled_from(ENCODINGS), st.sampled_from([0, 400]))
+def test_an_encoded_secret_is_masked(secret, encode, padding):
+    sanitizer = Sanitizer()
+    sanitizer.learn(secret)
+    assert sanitizer.text(f"{'§' * padding}§{encode(secret)}§") == f"{'§' * padding}§[REDACTED]§"
+
+
+@given(SECRETS, st.binary(max_size=7), st.binary(max_size=7))
+def test_a_secret_within_longer_base64_is_masked_but_for_its_edges(secret, before, after):
+    sanitizer = Sanitizer()
+    sanitizer.learn(secret)
+    left = sanitizer.text(base64.b64encode(before + secret.encode() + after).decode())
+    assert len(left.replace("[REDACTED]", "").rstrip("=")) <= (len(before) + len(after)) * 4 // 3 + 3
+
+
+def test_a_secret_that_a_worker_cut_short_is_masked():
+    sanitizer = Sanitizer()
+    sanitizer.learn("sk_live_0123456789")
+    assert sanitizer.cut_short("{'key': 'sk_live_012...") == "{'key': '[REDACTED]..."
+    assert sanitizer.cut_short("keys begin with sk_live") == "keys begin with sk_live"

@@ -98,6 +98,10 @@ class Context:
         parts = {"body": body, "form": form, "params": params or {}, "headers": headers or {}}
         return dict(self.call("rest", url=url, method=method, timeout_seconds=timeout_seconds, **parts))
 
+    def secret(self, name: str) -> str:
+        """A value that `remits-cli secrets set` stored for this account and data lane."""
+        return str(self.call("secret", name=name))
+
     def render(self, name: str, data: Document | None = None) -> str:
         """Fill an HtmlTemplate or a Prompt. Without data, an HtmlTemplate shows its preview data."""
         return str(self.call("render", name=name, data=data))

@@ -11,6 +11,7 @@ class RuntimeCode(ErrorCode):
     SCHEMA_VIOLATION = Exit.FAILED, "The document does not fit the collection's Schema."
     DOCUMENT_NOT_FOUND = Exit.FAILED, "The collection has no document with this id."
     DOCUMENT_TOO_LARGE = Exit.FAILED, "The document is larger or deeper than the limit."
+    SECRET_NOT_STORED = Exit.FAILED, "A document, an Event or a tool would have stored a secret in clear."
     TIME_LIMIT = Exit.FAILED, "The component ran for too long."
     OUTPUT_LIMIT = Exit.FAILED, "The component printed or passed on too much."
     WORKER_DIED = Exit.FAILED, "The component ended or broke its process."

@@ -51,6 +51,8 @@ abstract class Context extends Script {
 
     Map rest(Map request = [:], String url) { rest(request + [url: url]) }
 
+    String secret(String name) { contextCall('secret', name: name) }
+
     String render(String name, Map data = null) { contextCall('render', name: name, data: data) }
 
     Object tool(String name, Map input = [:]) { contextCall('tool', name: name, input: input) }

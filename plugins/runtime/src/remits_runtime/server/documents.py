@@ -163,6 +163,7 @@ def columns(run: Run, collection: str, id: str | None, data: Data, old: Document
         raise RuntimeCode.DOCUMENT_TOO_LARGE(
             f"a document may be {MAX_BYTES >> 20} MiB large and {MAX_DEPTH} levels deep"
         )
+    run.redactor.require_storable("the document", [collection, id, own])
     masked = run.redactor.data(own)
     return {
         "account_id": run.account_id,

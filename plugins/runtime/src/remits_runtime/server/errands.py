@@ -78,6 +78,7 @@ def carry_out(job: Job) -> Outcome:
 def schedule(run: Run, call: Scheduling) -> object:
     """In a test case the Event is only captured, and `run_events` runs it."""
     action, at = run.require(Family.ACTION, call.action), call.at
+    run.redactor.require_storable("the Event's input", call.input)
     try:
         due = (in_utc(at) if at else now()) + timedelta(seconds=call.delay_seconds)
     except OverflowError:

@@ -1,5 +1,8 @@
 """How a component's failure is told, in every language."""
 
+from collections.abc import Callable
+from typing import Self
+
 from remits_cli import Model
 
 
@@ -15,6 +18,12 @@ class Failure(Model):
     values: dict[str, str] = {}
     trace: list[Frame] = []
     """Through the user's files, outermost first."""
+
+    def tidied(self, mask: Callable[[str], str]) -> Self:
+        """Without the frames of the platform's own scripts, and with `mask` applied to what a worker may have cut."""
+        values = {expression: mask(value) for expression, value in self.values.items()}
+        trace = [each for each in self.trace if each.path]
+        return self.model_copy(update={"message": mask(self.message), "values": values, "trace": trace})
 
     def __str__(self) -> str:
         place = self.trace[-1] if self.trace else None

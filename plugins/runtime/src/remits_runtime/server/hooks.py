@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from remits_platform.server.hooks import hookspec
+from remits_platform.server.host import Platform
 
 
 @dataclass(frozen=True)
@@ -41,4 +42,9 @@ class Hooks:
     @hookspec
     def remits_runners(self) -> Iterable[Runner]:
         """Add a language."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_secret_values(self, platform: Platform, account_id: int, data_mode: str) -> Iterable[str]:
+        """Give the values that must be masked in whatever is kept of this account's runs, from their start."""
         raise NotImplementedError

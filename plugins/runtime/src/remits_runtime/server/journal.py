@@ -1,20 +1,24 @@
-"""A run's system log. Lines are stored a batch at a time, so a secret learned meanwhile is still masked in them."""
+"""The system log. A run stores its lines a batch at a time, so a secret learned meanwhile is still masked in them."""
 
-import time
+import socket
+import threading
 import unicodedata
+from collections.abc import Iterable
 from datetime import datetime
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import insert
 
-from remits_platform.server.database import now
+from remits_platform.server.database import Transaction, now
 from remits_platform.server.tasks import Job
-from remits_runtime.server.sanitizing import Sanitizer
+from remits_runtime.server.sanitizing import Sanitizer, texts_in
 from remits_runtime.server.tables import LogEntry
 
 MOST_LINES = 10_000
 GATHER_SECONDS = 1.0
+
+_APPEND = insert(LogEntry)
 
 
 class Severity(IntEnum):
@@ -29,34 +33,78 @@ class Severity(IntEnum):
     EMERGENCY = 800
 
 
+class Line(NamedTuple):
+    at: datetime
+    severity: Severity
+    text: str
+    details: dict[str, Any]
+
+
+class Origin(NamedTuple):
+    """Whose log some lines belong in, and who wrote them."""
+
+    account_id: int
+    data_mode: str
+    thread: str
+    session: str | None
+    system: str
+
+
 def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
+def append(db: Transaction, origin: Origin, lines: Iterable[Line]) -> None:
+    """The lines must be masked already. An account's are numbered in commit order, so a follower misses none."""
+    rows = [
+        origin._asdict()
+        | {
+            "timestamp": line.at,
+            "severity": int(line.severity),
+            "component": line.details.get("source_bcd"),
+            "folded": fold("\n".join([line.text, *texts_in(line.details.get("jsonPayload", {}))])).replace("\0", ""),
+            "entry": {"textPayload": line.text, **line.details},
+        }
+        for line in lines
+    ]
+    db.lock(f"log:{origin.account_id}")
+    db.connection().execute(_APPEND, rows)
+
+
 class Journal:
     def __init__(self, job: Job, account_id: int, sanitizer: Sanitizer) -> None:
-        self._job, self._account_id, self._sanitizer = job, account_id, sanitizer
-        self._pending: list[tuple[datetime, Severity, str, dict[str, Any]]] = []
-        self._written, self._stored_at = 0, time.monotonic()
+        self._platform, self._sanitizer = job.platform, sanitizer
+        self._origin = Origin(
+            account_id, job.world.data_mode.value, job.trace_id, job.world.actor, socket.gethostname()
+        )
+        self._pending: list[Line] = []
+        self._written = 0
+        self._lock, self._storing = threading.Lock(), threading.Lock()
+        self._timer: threading.Timer | None = None
 
     def write(self, severity: Severity, text: str, details: dict[str, Any]) -> None:
         self._written += 1
         if self._written == MOST_LINES:
-            self._pending.append((now(), Severity.WARNING, f"After {MOST_LINES} lines, only errors are kept.", {}))
+            self._keep(Line(now(), Severity.WARNING, f"After {MOST_LINES} lines, only errors are kept.", {}))
         if self._written < MOST_LINES or (severity >= Severity.ERROR and self._written < 2 * MOST_LINES):
-            self._pending.append((now(), severity, self._sanitizer.line(text), self._sanitizer.for_saving(details)))
-        if time.monotonic() - self._stored_at > GATHER_SECONDS:
-            self.store()
+            self._keep(Line(now(), severity, self._sanitizer.line(text), self._sanitizer.for_saving(details)))
 
     def store(self) -> None:
-        job, pending, self._pending = self._job, self._pending, []
-        lane = {"account_id": self._account_id, "data_mode": job.world.data_mode.value, "thread": job.trace_id}
-        rows = []
-        for moment, severity, text, details in pending:
-            entry = {"textPayload": self._sanitizer.text(text), **self._sanitizer.data(details)}
-            line = {"timestamp": moment, "severity": int(severity), "folded": fold(entry["textPayload"])}
-            rows.append(lane | line | {"entry": entry})
-        if rows:
-            with job.platform.database.write() as db:
-                db.connection().execute(insert(LogEntry), rows)
-        self._stored_at = time.monotonic()
+        with self._storing:
+            with self._lock:
+                if self._timer:
+                    self._timer.cancel()
+                pending, self._pending, self._timer = self._pending, [], None
+            mask = self._sanitizer
+            if lines := [Line(at, level, mask.text(text), mask.masked(more)) for at, level, text, more in pending]:
+                with self._platform.database.write() as db:
+                    append(db, self._origin, lines)
+
+    def _keep(self, line: Line) -> None:
+        """A timer stores it, since the last line before a component hangs is the one that an operator needs."""
+        with self._lock:
+            self._pending.append(line)
+            if self._timer is None:
+                self._timer = threading.Timer(GATHER_SECONDS, self.store)
+                self._timer.daemon = True
+                self._timer.start()

@@ -84,6 +84,9 @@ class Run:
             authorize(db, job.principal, Effect.WRITE, self.account_id, job.world.data_mode)
         self.survey = survey(self.database, resolver.pin)
         self.redactor, self.traces, self.scene = Sanitizer(self.survey.sensitive), Traces(), Scene()
+        lane = {"account_id": self.account_id, "data_mode": job.world.data_mode.value}
+        for value in job.platform.gather("remits_secret_values", platform=job.platform, **lane):
+            self.redactor.learn(value)
         self.object_id: int | None = None
         self.upstream: str | None = None
         """The component that scheduled this run."""
@@ -217,9 +220,7 @@ class Run:
             while (message := self._exchange(worker, order)).call is not None:
                 order = self._answer(message.call, message.arguments)
             if message.failure:
-                failure = message.failure.model_copy(
-                    update={"trace": [each for each in message.failure.trace if each.path]}
-                )
+                failure = message.failure.tidied(self.redactor.cut_short)
                 passed_on = failure.trace and failure.trace[-1].path not in dict(definition.files.values())
                 raise ComponentFailed(failure) if passed_on else self._failed(failure)
         worker.modules.add(module)
@@ -315,7 +316,7 @@ class Run:
 
     def _collect_output(self) -> None:
         for worker in self._workers.values():
-            self.traces.output += self.redactor.text(worker.output[-KEPT_OUTPUT:].decode(errors="replace"))
+            self.traces.output += self.redactor.text(worker.output.decode(errors="replace"))[-KEPT_OUTPUT:]
             worker.output.clear()
 
     def _kill_workers(self) -> None:

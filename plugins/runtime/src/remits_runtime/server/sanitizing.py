@@ -8,12 +8,15 @@ from urllib.parse import urlencode
 
 from remits_cli.redaction import MASK, Redactor
 from remits_components.layout import name_key
+from remits_runtime.codes import RuntimeCode
+from remits_runtime.server.disguises import disguises
 
 REMOVED_KEYS = ("requestBody", "params", "token")
 LONGEST_TEXT = 2000
 MOST_ITEMS = 100
 DEEPEST = 12
-_FEW, _START = 30, 6
+SHORTEST_SECRET = _START = 6
+_FEW, _LONG_LINE = 300, 16
 
 # A name and its value in text that did not parse: broken JSON, XML, a form, a header.
 _PAIR = re.compile(
@@ -32,26 +35,59 @@ class Sanitizer(Redactor):
     def __init__(self, sensitive: Collection[str] = (), *, learning: bool = True) -> None:
         super().__init__()
         self._sensitive, self._learning = sensitive, learning
-        self._lengths: dict[str, set[int]] = {}
-        """Those of the secrets that begin with these letters."""
+        self._learned: set[str] = set()
+        self._lengths: dict[str, tuple[int, ...]] = {}
+        """Those of the secrets that begin with these letters, longest first."""
+        self._lent: dict[str, set[str]] = {}
 
     def learn(self, secret: str) -> None:
-        super().learn(secret)
-        if secret in self._secrets:
-            self._lengths.setdefault(secret[:_START], set()).add(len(secret))
+        """In its common encodings too, and line by line."""
+        if len(secret) < SHORTEST_SECRET or secret in self._learned:
+            return
+        self._learned.add(secret)
+        lines = (line.strip() for line in secret.splitlines() if len(line.strip()) >= _LONG_LINE)
+        for form in disguises(secret).union(lines) - self._secrets:
+            if len(form) >= _START:
+                self._secrets.add(form)
+                start = form[:_START]
+                self._lengths[start] = tuple(sorted({len(form), *self._lengths.get(start, ())}, reverse=True))
+
+    def lend(self, name: str, secret: str) -> None:
+        """The run has asked for this secret. From now on `require_storable` refuses it."""
+        self.learn(secret)
+        self._lent[name] = disguises(secret)
+
+    def require_storable(self, what: str, value: object) -> None:
+        """For data that is kept as it is, and that masking would make wrong."""
+        for text in texts_in(value) if self._lent else ():
+            for name, forms in self._lent.items():
+                if any(form in text for form in forms):
+                    raise RuntimeCode.SECRET_NOT_STORED(
+                        f"{what} would store the secret {name} in clear; ask for it with secret() where it is needed"
+                    )
 
     def text(self, text: str) -> str:
         """A file can bring thousands of secrets. Past a few, one pass over the text is quicker than one for each."""
-        if len(self._secrets) <= _FEW:
+        if len(self._secrets) <= min(len(text), _FEW):
             return super().text(text)
         pieces, done = [], 0
         for at in range(len(text) - _START + 1):
             if at >= done and (lengths := self._lengths.get(text[at : at + _START])):
-                found = max((each for each in lengths if text[at : at + each] in self._secrets), default=0)
+                found = next((each for each in lengths if text[at : at + each] in self._secrets), 0)
                 if found:
                     pieces += [text[done:at], MASK]
                     done = at + found
         return Redactor().text("".join(pieces) + text[done:])
+
+    def cut_short(self, text: str) -> str:
+        """For text that a worker may have cut, which can then end with the beginning of a secret."""
+        kept = text.removesuffix("...")
+        for at in range(len(kept) - _START + 1) if kept != text or len(text) >= LONGEST_TEXT else ():
+            if kept[at : at + _START] in self._lengths:
+                rest = kept[at:]
+                if any(form.startswith(rest) for form in self._secrets):
+                    return kept[:at] + MASK + text[len(kept) :]
+        return text
 
     def is_secret(self, name: str) -> bool:
         looks_secret, key = _readings(name)
@@ -85,7 +121,7 @@ class Sanitizer(Redactor):
     def data(self, value: Any) -> Any:
         if self._learning:
             self.notice(value)
-        return self._masked(value)
+        return self.masked(value)
 
     def for_saving(self, value: Any) -> Any:
         """A record's context: masked, without request bodies and parameters, and with bulk summarized."""
@@ -100,13 +136,12 @@ class Sanitizer(Redactor):
         """For a text column, which in PostgreSQL cannot hold a NUL."""
         return _summarized(self.text(text), most).replace("\0", "\ufffd")
 
-    def _masked(self, value: Any) -> Any:
+    def masked(self, value: Any) -> Any:
+        """As `data`, but it learns nothing, so another thread may call it."""
         if isinstance(value, Mapping):
-            return {
-                self.text(name): MASK if self.is_secret(name) else self._masked(item) for name, item in value.items()
-            }
+            return {self.text(key): MASK if self.is_secret(key) else self.masked(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return list(map(self._masked, value))
+            return list(map(self.masked, value))
         if isinstance(value, int) and str(value) in self._secrets:
             return MASK
         return self.text(value) if isinstance(value, str) else value
@@ -122,6 +157,15 @@ def _leaves(value: object) -> Iterator[str]:
         for each in value.values() if isinstance(value, Mapping) else value:
             yield from _leaves(each)
     elif value != MASK:
+        yield str(value)
+
+
+def texts_in(value: object) -> Iterator[str]:
+    """Every key and value."""
+    if isinstance(value, Mapping | list):
+        for each in (*value, *value.values()) if isinstance(value, Mapping) else value:
+            yield from texts_in(each)
+    else:
         yield str(value)
 
 

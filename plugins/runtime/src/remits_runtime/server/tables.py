@@ -82,14 +82,23 @@ class Record(InLane, Table):
 
 class LogEntry(InLane, Table):
     __tablename__ = "system_logs"
-    __table_args__ = (Index(None, "account_id", "data_mode", "timestamp"), Index(None, "thread"))
+    __table_args__ = (
+        Index(None, "account_id", "data_mode", "timestamp"),
+        Index("ix_system_logs_order", "account_id", "data_mode", "id"),
+        Index(None, "thread"),
+    )
     id: Mapped[int] = mapped_column(Serial, primary_key=True)
     timestamp: Mapped[datetime]
     severity: Mapped[int]
     thread: Mapped[str]
+    session: Mapped[str | None]
+    """The actor of the command that it follows from."""
+    system: Mapped[str]
+    """The machine that wrote it."""
+    component: Mapped[str | None]
     entry: Mapped[dict[str, Any]]
     folded: Mapped[str]
-    """Its text without letter case, for searches."""
+    """Its text and fields without letter case, for searches."""
 
 
 class AiTurn(InLane, Table):

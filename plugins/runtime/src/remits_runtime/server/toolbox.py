@@ -161,6 +161,8 @@ def use(run: Run, call: Use) -> object:
         prepared = prepare(asking, tool, call.input)
     if tool.runs_components or prepared.effect is Effect.PROD_WRITE:
         raise PlatformCode.FORBIDDEN(f"a component cannot use {tool.name} for that; the context has its own calls")
+    if prepared.effect.writes:
+        run.redactor.require_storable(tool.name, call.input)
     with run.call(prepared.effect) as acting:
         return prepared.answer(ToolUse(acting, *prepared.reached[:2], pinned=Resolver(run.resolver.pin)))
 

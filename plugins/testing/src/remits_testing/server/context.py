@@ -37,6 +37,7 @@ def skip(run: Run, call: Skip) -> None:
 
 def measure(run: Run, call: Measure) -> None:
     metrics = trial_of(run, "measure").metrics
+    run.redactor.require_storable("measure", call.values)
     if len(metrics.keys() | call.values.keys()) > MOST_METRICS:
         raise RuntimeCode.BAD_CALL(f"measure: a case can have {MOST_METRICS} metrics")
     metrics.update({name: float(value) for name, value in call.values.items()})

@@ -101,6 +101,9 @@ def upgrade() -> None:
         sa.Column("timestamp", sa.DateTime(timezone=True), nullable=False),
         sa.Column("severity", sa.Integer(), nullable=False),
         sa.Column("thread", sa.String(), nullable=False),
+        sa.Column("session", sa.String(), nullable=True),
+        sa.Column("system", sa.String(), nullable=False),
+        sa.Column("component", sa.String(), nullable=True),
         sa.Column("entry", sa.JSON(), nullable=False),
         sa.Column("folded", sa.String(), nullable=False),
         sa.Column("account_id", sa.Integer(), nullable=False),
@@ -112,6 +115,7 @@ def upgrade() -> None:
         batch_op.create_index(
             batch_op.f("ix_system_logs_account_id"), ["account_id", "data_mode", "timestamp"], unique=False
         )
+        batch_op.create_index("ix_system_logs_order", ["account_id", "data_mode", "id"], unique=False)
         batch_op.create_index(batch_op.f("ix_system_logs_thread"), ["thread"], unique=False)
 
     op.create_table(
