@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from remits_cli.errors import RemitsError as RemitsError
     from remits_cli.health import Finding as Finding
     from remits_cli.health import Health as Health
+    from remits_cli.health import Repair as Repair
     from remits_cli.invocation import invoke as invoke
     from remits_cli.plugins.hooks import Adapter as Adapter
     from remits_cli.plugins.hooks import Command as Command
@@ -47,7 +48,7 @@ _HOMES = {
     "effects": "Effect",
     "envelope": "Envelope",
     "errors": "ErrorCode Exit NextAction RemitsError",
-    "health": "Finding Health",
+    "health": "Finding Health Repair",
     "invocation": "invoke",
     "plugins.hooks": "Adapter Command DefaultHost Guard HealthCheck Observer Options Panel "
     "SessionKeeper SignIn hookimpl",

@@ -12,8 +12,16 @@ class Health(StrEnum):
     FAIL = "fail"
 
 
+class Repair(Model):
+    """A command, without the program name, that mends a finding unattended. `heal run --apply` runs it."""
+
+    argv: list[str]
+    description: str
+
+
 class Finding(Model):
     health: Health
     summary: str
     fix: str | None = None
+    repairs: list[Repair] = []
     details: dict[str, Any] = {}

@@ -49,10 +49,20 @@ class Output:
         self.stdout_is_a_document = False
         """A command sets this where its text is meant for a file. The world and next actions then go to stderr."""
         self._streams = streams
+        self._revealing = False
         self._redactor = redactor
 
     def note(self, *lines: str) -> None:
         write_lines(self._streams.stderr, map(self._redactor.text, lines))
+
+    def show(self, *lines: str) -> None:
+        """Text that comes ahead of the result, from a command that follows something."""
+        if not (self.format.json or self.format.ndjson):
+            write_lines(self._streams.stdout, map(self._redactor.text, lines))
+
+    def reveal(self) -> None:
+        """For a command whose job is to give a secret: its result reaches a pipe unmasked, unescaped and alone."""
+        self._revealing = self.stdout_is_a_document = True
 
     def event(self, kind: str, data: Mapping[str, object]) -> None:
         if self.format.ndjson:
@@ -72,7 +82,10 @@ class Output:
 
     def _describe(self, envelope: Envelope, text: Sequence[str], world: str | None) -> None:
         stdout, error = self._streams.stdout, envelope.error
-        write_lines(stdout, map(self._redactor.text, text))
+        if self._revealing and not stdout.isatty():
+            write(stdout, "".join(f"{line}\n" for line in text))
+        else:
+            write_lines(stdout, map(self._masked, text))
         self._report(error)
         closing = [f"World: {world}"] if world else []
         closing += [f"{action.description}: {action.command}" for action in envelope.next_actions]
@@ -87,7 +100,7 @@ class Output:
 
     def _filter(self, document: dict[str, Any]) -> None:
         try:
-            values = self.format.jq.input_text(self._redactor.text(json.dumps(document))).all()
+            values = self.format.jq.input_text(self._masked(json.dumps(document))).all()
         except ValueError as error:
             # The command has run, and its outcome must not be lost to a filter.
             self.note(f"Warning: the --jq filter failed ({error}), so the whole document follows.")
@@ -103,4 +116,7 @@ class Output:
     def _dump(self, value: object) -> None:
         roomy = self._streams.stdout.isatty() and not self.format.ndjson
         line = json.dumps(value, indent=2) if roomy else json.dumps(value, separators=(",", ":"))
-        write(self._streams.stdout, self._redactor.text(line) + "\n")
+        write(self._streams.stdout, self._masked(line) + "\n")
+
+    def _masked(self, text: str) -> str:
+        return text if self._revealing else self._redactor.text(text)

@@ -1,0 +1,36 @@
+"""An option that takes a JSON object: as text, as `@FILE`, or as `-` for the standard input."""
+
+import json
+from typing import Any
+
+from remits_cli.app import App
+from remits_cli.codes import Code
+
+
+def json_object(app: App, flag: str, text: str) -> dict[str, Any]:
+    where = flag
+    try:
+        if text == "-":
+            where, text = "The standard input", app.streams.stdin.read() if app.streams.stdin else ""
+        elif text.startswith("@"):
+            where = text[1:]
+            content = (app.cwd / where).read_bytes()
+            text = content.decode(json.detect_encoding(content))
+        given = json.loads(text.removeprefix("\ufeff"), object_pairs_hook=_without_repeats)
+        json.dumps(given, allow_nan=False, ensure_ascii=False).encode()
+    except OSError as error:
+        raise Code.USAGE(f"Could not read {where}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        fix = f"Give one JSON object, with double quotes. `{flag} @file` avoids the shell's quoting."
+        raise Code.USAGE(f"{where} is not JSON: {error}.", fix=fix) from None
+    if not isinstance(given, dict):
+        raise Code.USAGE(f"{where} must be a JSON object.")
+    return given
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        if members.setdefault(key, value) != value:
+            raise ValueError(f"{key!r} is set twice")
+    return members
