@@ -23,6 +23,7 @@ ONE_COMMAND = {
     "corpus": "corpus runs --corpus expenses",
     "kit": "doctor bundle",
     "mcp": "mcp serve",
+    "ops": "jobs status",
     "platform": "accounts list",
     "reports": "whoami",
     "runtime": "guides",

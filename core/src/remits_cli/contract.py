@@ -7,6 +7,7 @@ from remits_cli.wire import Endpoint, Model
 
 META_PATH = "/cli/meta"
 EVENTS_PATH = "/cli/events"
+EVERY_TOPIC = "*"
 FROM_NOW = -1
 """To follow events after this is to skip the stored ones, and begin with one of the kind `ready`."""
 

@@ -22,6 +22,13 @@ CATALOG = {
     "corpus": FirstParty(("corpus",)),
     "kit": FirstParty(("capabilities", "completion", "schema")),
     "mcp": FirstParty(("mcp",)),
+    "ops": FirstParty(
+        (
+            *("summary", "jobs", "runs", "run", "send", "event", "queue", "otel", "log", "logs", "o11y"),
+            *("secrets", "notify", "messages", "webhook", "heal"),
+        ),
+        ("components",),
+    ),
     "platform": FirstParty(("platform", "accounts"), ("components[server]", "runtime[server]", "testing[server]")),
     "reports": FirstParty(),
     "runtime": FirstParty(("guides",), ("components",)),

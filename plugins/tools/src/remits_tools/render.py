@@ -1,8 +1,8 @@
 import json
 from collections.abc import Iterator
 
-from remits_cli.text import clip, some, table
-from remits_components.contract import Staged
+from remits_cli.text import clip, table
+from remits_components.render import staged_first
 from remits_tools.contract import Minted, TokenInfo, ToolList, ToolResponse
 
 LONGEST_PREVIEW = 4000
@@ -20,7 +20,7 @@ def tools(found: ToolList, verbose: bool = False) -> Iterator[str]:
 
 
 def response(call: ToolResponse, verbose: bool = False) -> Iterator[str]:
-    yield from _staged(call.staged)
+    yield from staged_first(call.staged)
     yield f"{call.tool} {call.status} as {call.call_id}" + (
         f"; the owner is account {call.resolved_target_account_id}"
         if call.resolved_target_account_id not in (None, call.account_id)
@@ -38,15 +38,8 @@ def response(call: ToolResponse, verbose: bool = False) -> Iterator[str]:
 
 
 def token(info: TokenInfo) -> Iterator[str]:
-    yield from _staged(info.staged)
+    yield from staged_first(info.staged)
     if isinstance(info, Minted):
         yield str(info.url)
     yield f"{info.token_key} opens {info.component} ({info.component.signature}). {info.safety}"
     yield f"It {'ended' if info.expired else 'ends'} at {info.expires_at:%Y-%m-%d %H:%M} UTC."
-
-
-def _staged(staged: Staged | None) -> Iterator[str]:
-    if staged and (changed := [*staged.updated, *staged.deleted]):
-        yield f"Staged: {some((ref.path for ref in changed), 3)}"
-    if staged and staged.dropped:
-        yield f"Unstaged: {some((ref.path for ref in staged.dropped), 3)}"

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Lock
 
+from remits_cli.contract import EVERY_TOPIC
+
 TASKS = "#tasks"
 """Rings when a task may have become runnable."""
 STOPS = "#stops"
 """Rings when a running task has been cancelled."""
-EVERY = "#every"
+EVERY = EVERY_TOPIC
 """Its listeners hear every topic."""
 
 Listener = Callable[[], object]

@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 from sqlalchemy.exc import OperationalError
 
 from remits_cli import DataMode, Effect, RemitsError
-from remits_cli.contract import EVENTS_PATH, FROM_NOW
+from remits_cli.contract import EVENTS_PATH, EVERY_TOPIC, FROM_NOW
 from remits_cli.fields import Label
 from remits_platform.codes import PlatformCode
 from remits_platform.server.access import authorize
@@ -49,7 +49,9 @@ def _read(call: Call, topic: str, after: int) -> tuple[list[Event], int]:
     if after == FROM_NOW:
         latest = db.scalar(select(func.max(Event.number))) or 0
         return [Event(number=latest, kind="ready", data={})], latest
-    query = select(Event).where(Event.topic == topic, Event.number > after).order_by(Event.number).limit(PAGE)
+    query = select(Event).where(Event.number > after).order_by(Event.number).limit(PAGE)
+    if topic != EVERY_TOPIC:
+        query = query.where(Event.topic == topic)
     if world.repo_account_id:
         query = query.where(Event.account_id == world.repo_account_id, Event.data_mode == world.data_mode)
     events = db.scalars(query).all()

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from remits_platform.server.routing import Routes
     from remits_platform.server.tables import Task
     from remits_platform.server.tasks import Job, Outcome
+    from remits_platform.server.telemetry import Telemetry
 
 hookspec = pluggy.HookspecMarker("remits_cli.server")
 hookimpl = pluggy.HookimplMarker("remits_cli.server")
@@ -102,6 +103,11 @@ class Hooks:
     @hookspec
     def remits_notifiers(self) -> Iterable["Notifier"]:
         """Add a way to send notifications, which the settings can then choose for a channel."""
+        raise NotImplementedError
+
+    @hookspec
+    def remits_telemetry(self, platform: "Platform") -> Iterable["Telemetry"]:
+        """Export the spans of requests, tasks and components, and the system log. The first one given is used."""
         raise NotImplementedError
 
     @hookspec

@@ -10,6 +10,7 @@ from remits_platform.server.halves import Halves
 from remits_platform.server.migrate import migrate
 from remits_platform.server.settings import Settings
 from remits_platform.server.tables import Task
+from remits_platform.server.telemetry import Telemetry
 
 
 class Platform:
@@ -29,6 +30,7 @@ class Platform:
             raise obstacle
         with self.database.alone("migrations"):
             migrate(self.database.engine, self.gather("remits_migrations"))
+        self.telemetry: Telemetry = next(iter(self.gather("remits_telemetry", platform=self)), Telemetry())
 
     def signal(self, db: Transaction, topic: str) -> None:
         """Ring the bell of every process, once the transaction has committed."""

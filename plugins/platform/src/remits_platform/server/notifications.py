@@ -24,15 +24,17 @@ class Notification(Model):
     to: list[str]
     subject: str
     body: str
+    kind: str | None = None
+    context: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
 class Notifier:
-    """`send(settings, notification)` raises `OSError` if the message was not accepted."""
+    """`send(platform, settings, notification)` raises `OSError` if the message was not accepted."""
 
     adapter: str
     settings: type[Model]
-    send: Callable[[Any, Notification], None]
+    send: Callable[[Platform, Any, Notification], None]
 
 
 class Sending(StrEnum):
@@ -53,7 +55,7 @@ def notify(platform: Platform, data_mode: DataMode, notification: Notification) 
     if (notifier := notifiers.get(configured.get("adapter"))) is None:
         raise PlatformCode.NOT_SENT(f"The channel {notification.channel} names none of the adapters {list(notifiers)}.")
     try:
-        notifier.send(notifier.settings.model_validate(configured), notification)
+        notifier.send(platform, notifier.settings.model_validate(configured), notification)
     except ValidationError as error:
         raise PlatformCode.NOT_SENT(f"The settings of {notification.channel}: {explain(error.errors())}") from error
     except OSError as error:
@@ -68,17 +70,22 @@ class SmtpSettings(Model):
     host: str
     port: int = 587
     sender: str
+    to: list[str] = []
+    """For a notification that names nobody."""
     username: str | None = None
     password: str = ""
     security: Literal["starttls", "tls", "none"] = "starttls"
 
 
-def _send_email(settings: SmtpSettings, notification: Notification) -> None:
-    message = EmailMessage()
-    message["From"], message["To"] = settings.sender, ", ".join(notification.to)
+def _send_email(_: Platform, settings: SmtpSettings, notification: Notification) -> None:
+    if not (to := notification.to or settings.to):
+        raise smtplib.SMTPException("neither the notification nor its channel names a recipient")
+    message, facts = EmailMessage(), {"kind": notification.kind} if notification.kind else {}
+    message["From"], message["To"] = settings.sender, ", ".join(to)
     message["Subject"], message["Date"] = " ".join(notification.subject.split()), formatdate(usegmt=True)
     message["Message-ID"] = f"<{notification.id}@remits-cli.invalid>"
-    message.set_content(notification.body, cte="quoted-printable")
+    footer = "".join(f"\n{name}: {value}" for name, value in (facts | notification.context).items())
+    message.set_content(notification.body + (footer and f"\n{footer}"), cte="quoted-printable")
     trust = ssl.create_default_context()
     if settings.security == "tls":
         server: smtplib.SMTP = smtplib.SMTP_SSL(settings.host, settings.port, timeout=30, context=trust)
@@ -89,7 +96,7 @@ def _send_email(settings: SmtpSettings, notification: Notification) -> None:
             server.starttls(context=trust)
         if settings.username:
             server.login(settings.username, settings.password)
-        if refused := server.send_message(message, to_addrs=notification.to):
+        if refused := server.send_message(message, to_addrs=to):
             raise smtplib.SMTPException(f"it reached the others, but not {', '.join(refused)}")
 
 

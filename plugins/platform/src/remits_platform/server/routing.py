@@ -87,15 +87,20 @@ class Routes:
                 key = headers.get(IDEMPOTENCY_HEADER, "")[:100] if keep_answer and endpoint.effect.writes else ""
                 trace_id = headers.get(TRACE_HEADER, "")[:64] or secrets.token_hex(16)
                 try:
-                    with Call(
-                        http.app.state.platform,
-                        endpoint.effect,
-                        claim.world(),
-                        headers.get("Authorization", ""),
-                        trace_id,
-                        key and f"{endpoint.route}:{key}",
-                        subject(request) if subject else None,
-                    ) as call:
+                    with (
+                        http.app.state.platform.telemetry.span(
+                            endpoint.path, trace_id, account_id=claim.repo_account_id, data_mode=claim.data_mode.value
+                        ),
+                        Call(
+                            http.app.state.platform,
+                            endpoint.effect,
+                            claim.world(),
+                            headers.get("Authorization", ""),
+                            trace_id,
+                            key and f"{endpoint.route}:{key}",
+                            subject(request) if subject else None,
+                        ) as call,
+                    ):
                         call.platform.admit(claim.repo_account_id, call.principal.user_id)
                         result = rule(call, request)
                         if call.audited and not (call.has_receipt or routine):

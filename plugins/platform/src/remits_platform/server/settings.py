@@ -88,6 +88,12 @@ class Settings(Model):
     session_days: Annotated[float, Field(gt=0, le=366)] = 30
     lease_minutes: PositiveFloat = 30
     claim_seconds: PositiveFloat = 60
+    log_days: Annotated[float, Field(gt=0, le=36_500)] = 30
+    record_days: Annotated[float, Field(gt=0, le=36_500)] | None = None
+    """When settled records and model turns are dropped. They are business data, so by default never."""
+    secrets_key: str | None = None
+    otlp_endpoint: Annotated[str, Field(pattern=r"^https?://[^/\s]\S*$")] | None = None
+    otlp_headers: dict[str, str] = {}
     notifications: dict[str, dict[str, Any]] = {}
     """For each channel, its `adapter` and that adapter's settings."""
 

@@ -110,6 +110,7 @@ class Receipt(Table):
         Index(None, "account_id", "created_at"),
         Index(None, "kind", "account_id", "created_at"),
         Index(None, "audited", "created_at"),
+        Index(None, "trace_id"),
         Index(None, "workspace", "kind", "account_id", "created_at"),
         Index(None, "workstream_id", "kind", "account_id", "created_at"),
     )
@@ -131,7 +132,10 @@ class Receipt(Table):
 
 class Task(Table):
     __tablename__ = "tasks"
-    __table_args__ = (Index(None, "status", "priority", "due_at"),)
+    __table_args__ = (
+        Index(None, "status", "priority", "due_at"),
+        Index(None, "account_id", "data_mode", "status", "finished_at"),
+    )
     id: Mapped[str] = mapped_column(primary_key=True)
     family: Mapped[str]
     account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"))

@@ -178,7 +178,10 @@ def _attempt(
             stop.ask()
         world = World().completed(receipt.world)
         job = Job(platform, task, Principal.model_validate(task.principal), world, receipt.trace_id, stop)
-        outcome = (work or families(platform)[task.family].run)(job)
+        place = {"task_id": task.id, "data_mode": task.data_mode}
+        with platform.telemetry.span(f"task {task.family}", job.trace_id, account_id=task.account_id, **place) as span:
+            outcome = (work or families(platform)[task.family].run)(job)
+            span.update(outcome=str(outcome.verdict), error="failed" if outcome.verdict == "failed" else None)
     except RemitsError as error:
         status, problem = Status.FAILED, error.message
     except OperationalError as error:

@@ -54,7 +54,10 @@ def work_of(run: Run, component: Held, given: Any) -> Callable[[], Any]:
 
 
 def carry_out(job: Job) -> Outcome:
-    errand = Errand.model_validate(job.task.payload)
+    return perform(job, Errand.model_validate(job.task.payload))
+
+
+def perform(job: Job, errand: Errand) -> Outcome:
     resolver = Resolver(errand.pin, [errand.component])
     with Run(job, resolver, account_id=errand.account_id) as run:
         run.object_id, run.upstream, run.generation = errand.object_id, errand.upstream, errand.generation
@@ -70,8 +73,7 @@ def carry_out(job: Job) -> Outcome:
                 "FAILED" if ending.error else "COMPLETED",
                 ending.error.message if ending.error else None,
             )
-        else:
-            handles.end(db, job.task.id, ending)
+        handles.end(db, job.task.id, ending)
     return outcome
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Self
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from remits_cli import Exit, Model, RemitsError
 from remits_components.server.layers import Held
@@ -74,4 +74,5 @@ def give(db: Transaction, task: Task, account_id: int, kind: str, name: str) -> 
 
 
 def end(db: Transaction, task_id: str, ending: Ending) -> None:
-    db.get_one(Handle, task_id).ending = ending.model_dump(mode="json")
+    """Only a task that somebody can ask after has its ending kept."""
+    db.execute(update(Handle).filter_by(task_id=task_id).values(ending=ending.model_dump(mode="json")))

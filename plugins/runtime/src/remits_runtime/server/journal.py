@@ -3,7 +3,7 @@
 import socket
 import threading
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import insert
 
 from remits_platform.server.database import Transaction, now
+from remits_platform.server.host import Platform
 from remits_platform.server.tasks import Job
+from remits_platform.server.telemetry import Attributes
 from remits_runtime.server.sanitizing import Sanitizer, texts_in
 from remits_runtime.server.tables import LogEntry
 
@@ -54,7 +56,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
-def append(db: Transaction, origin: Origin, lines: Iterable[Line]) -> None:
+def append(platform: Platform, db: Transaction, origin: Origin, lines: Sequence[Line]) -> None:
     """The lines must be masked already. An account's are numbered in commit order, so a follower misses none."""
     rows = [
         origin._asdict()
@@ -69,6 +71,9 @@ def append(db: Transaction, origin: Origin, lines: Iterable[Line]) -> None:
     ]
     db.lock(f"log:{origin.account_id}")
     db.connection().execute(_APPEND, rows)
+    lane: Attributes = {"account_id": origin.account_id, "data_mode": origin.data_mode}
+    for at, severity, text, details in lines:
+        platform.telemetry.log(at, severity.name, text, origin.thread, component=details.get("source_bcd"), **lane)
 
 
 class Journal:
@@ -98,7 +103,7 @@ class Journal:
             mask = self._sanitizer
             if lines := [Line(at, level, mask.text(text), mask.masked(more)) for at, level, text, more in pending]:
                 with self._platform.database.write() as db:
-                    append(db, self._origin, lines)
+                    append(self._platform, db, self._origin, lines)
 
     def _keep(self, line: Line) -> None:
         """A timer stores it, since the last line before a component hangs is the one that an operator needs."""

@@ -6,7 +6,7 @@ from remits_components.contract import Problem
 from remits_components.layout import README
 from remits_components.server.definitions import Definition
 from remits_platform.server.calls import Call
-from remits_platform.server.hooks import Migrations, TaskFamily, hookimpl
+from remits_platform.server.hooks import Chore, Migrations, TaskFamily, hookimpl
 from remits_platform.server.offers import ContextCall
 from remits_platform.server.routing import Routes
 from remits_runtime.codes import RuntimeCode
@@ -25,6 +25,7 @@ from remits_runtime.server import (
     readers,
     records,
     rest,
+    retention,
     schemas,
     sidecars,
     templates,
@@ -88,6 +89,11 @@ def remits_tasks() -> Iterator[TaskFamily]:
         yield TaskFamily(family, errands.carry_out, records.abandon, records.rewind)
     # A request is served at once and never queued, so only its abandonment is declared here.
     yield TaskFamily(doors.READER, errands.carry_out, records.abandon)
+
+
+@hookimpl
+def remits_chores() -> Iterator[Chore]:
+    yield retention.CHORE
 
 
 @hookimpl

@@ -28,8 +28,7 @@ from remits_runtime.server.confinement import can_confine
 from remits_runtime.server.failures import ComponentFailed, Failure, Frame
 from remits_runtime.server.hooks import Runner
 from remits_runtime.server.journal import Journal, Severity
-from remits_runtime.server.sanitizing import Sanitizer
-from remits_runtime.server.survey import survey
+from remits_runtime.server.survey import sanitizer_for, survey
 from remits_runtime.server.traces import Scene, Traces
 from remits_runtime.server.workers import Worker, WorkerLost
 
@@ -83,10 +82,8 @@ class Run:
         with self.database.read() as db:  # Whoever queued this may have lost their role since.
             authorize(db, job.principal, Effect.WRITE, self.account_id, job.world.data_mode)
         self.survey = survey(self.database, resolver.pin)
-        self.redactor, self.traces, self.scene = Sanitizer(self.survey.sensitive), Traces(), Scene()
-        lane = {"account_id": self.account_id, "data_mode": job.world.data_mode.value}
-        for value in job.platform.gather("remits_secret_values", platform=job.platform, **lane):
-            self.redactor.learn(value)
+        self.redactor = sanitizer_for(job.platform, resolver.pin, self.account_id, job.world.data_mode)
+        self.traces, self.scene = Traces(), Scene()
         self.object_id: int | None = None
         self.upstream: str | None = None
         """The component that scheduled this run."""
@@ -242,7 +239,8 @@ class Run:
                 f"Using Cached BCD [ID: {id}, Type: {kind}, Signature: {component.resolution.signature}]",
             )
         try:
-            yield
+            with self.job.platform.telemetry.span(_bcd(component), self.job.trace_id):
+                yield
         except (ComponentFailed, RemitsError):
             del self.stack[-1], self.inputs[-1]
             raise

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from remits_cli import DataMode
 from remits_components.layout import Family
 from remits_components.server.layers import Held
 from remits_components.server.resolution import Pin, Resolver
 from remits_platform.server.database import Database, Transaction
+from remits_platform.server.host import Platform
+from remits_runtime.server.sanitizing import Sanitizer
 from remits_runtime.server.schemas import sensitive_names
 
 
@@ -19,6 +22,15 @@ class Survey:
 
 def survey(database: Database, pin: Pin) -> Survey:
     return _survey(database, pin.model_dump_json())
+
+
+def sanitizer_for(platform: Platform, pin: Pin, account_id: int, data_mode: DataMode) -> Sanitizer:
+    """It knows the fields that the pin's Schemas mark, and the account's stored secrets."""
+    sanitizer = Sanitizer(survey(platform.database, pin).sensitive)
+    lane = {"account_id": account_id, "data_mode": data_mode.value}
+    for value in platform.gather("remits_secret_values", platform=platform, **lane):
+        sanitizer.learn(value)
+    return sanitizer
 
 
 @lru_cache(maxsize=64)

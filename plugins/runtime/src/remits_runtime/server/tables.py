@@ -103,7 +103,11 @@ class LogEntry(InLane, Table):
 
 class AiTurn(InLane, Table):
     __tablename__ = "ai_turns"
-    __table_args__ = (Index(None, "account_id", "data_mode", "grouping_id"), Index(None, "session_id"))
+    __table_args__ = (
+        Index(None, "account_id", "data_mode", "grouping_id"),
+        Index("ix_ai_turns_time", "account_id", "data_mode", "created_at"),
+        Index(None, "session_id"),
+    )
     id: Mapped[int] = mapped_column(Serial, primary_key=True)
     session_id: Mapped[str]
     grouping_id: Mapped[str]

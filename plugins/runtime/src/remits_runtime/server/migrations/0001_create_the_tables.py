@@ -33,6 +33,7 @@ def upgrade() -> None:
         batch_op.create_index(
             batch_op.f("ix_ai_turns_account_id"), ["account_id", "data_mode", "grouping_id"], unique=False
         )
+        batch_op.create_index("ix_ai_turns_time", ["account_id", "data_mode", "created_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_ai_turns_session_id"), ["session_id"], unique=False)
 
     op.create_table(

@@ -1,0 +1,1 @@
+"""Operator commands: jobs, queue, logs, secrets, notifications and repairs."""

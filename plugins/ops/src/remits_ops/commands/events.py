@@ -1,0 +1,94 @@
+import click
+
+from remits_cli import App, Effect, NextAction, command
+from remits_cli.codes import Code
+from remits_cli.json_input import json_object
+from remits_cli.options import WORKSPACE, wait_timeout
+from remits_components.edits import with_run_source
+from remits_ops.codes import OpsCode
+from remits_ops.commands.logs import LogFollower
+from remits_ops.commands.options import duration_option
+from remits_ops.commands.runs import suggest_after
+from remits_ops.commands.waiting import turns
+from remits_ops.contract.logs import Tail
+from remits_ops.contract.runs import PRIORITIES, READ_EVENT, SEND, Event, EventRef, NewEvent, RunStatus
+from remits_ops.render import runs as render
+
+_follow = click.option("--follow", is_flag=True, help="Show its log until it ends, and exit 1 if it failed.")
+
+
+@command(
+    render=render.event,
+    world=[WORKSPACE],
+    follows=True,
+    examples=["""'Post Invoice' --data '{"amount": 5}' --follow"""],
+)
+@click.argument("action", metavar="EVENT")
+@click.option("--data", "-d", default="{}", metavar="JSON|@FILE|-", help="The Action's input, as a JSON object.")
+@click.option("--priority", "-p", type=click.Choice(PRIORITIES, False), default="P2", help="By default P2.")
+@duration_option("--delay", None, "Not before this has passed")
+@click.option("--no-stage", is_flag=True, help="Use the lane as it is, and only name the edits that it lacks.")
+@_follow
+@wait_timeout
+def send(
+    app: App,
+    action: str,
+    data: str,
+    priority: str,
+    delay: float | None,
+    no_stage: bool,
+    follow: bool,
+    wait_timeout: float,
+) -> Event:
+    """Queue an Event that runs the Action of this name, in which separators such as / and . count for nothing.
+
+    This checkout's edits are staged first, as for `test run`. P0 starts before P1, and so on.
+    """
+    request = NewEvent(
+        action=action,
+        data=json_object(app, "--data", data),
+        priority=PRIORITIES.index(priority),
+        delay_seconds=delay or 0,
+    )
+    sent = with_run_source(
+        app, lambda source: app.client.call(SEND, request.model_copy(update={"source": source})), no_stage=no_stage
+    )
+    if follow:
+        return _followed(app, sent, wait_timeout)
+    app.next_actions.append(_keep_following(sent))
+    return sent
+
+
+@command(effect=Effect.READ, render=render.event, follows=True)
+@click.argument("event_id", type=int, metavar="ID")
+@_follow
+@wait_timeout
+def event(app: App, event_id: int, follow: bool, wait_timeout: float) -> Event:
+    """Show an Event, whether a person or a component sent it, and the run that it set off."""
+    found = app.client.call(READ_EVENT, EventRef(event_id=event_id))
+    if follow:
+        return _followed(app, found, wait_timeout)
+    if found.run:
+        suggest_after(app, found.run)
+    return found
+
+
+def _followed(app: App, sent: Event, seconds: float) -> Event:
+    if sent.run is None:
+        return sent
+    app.emit("start", eventId=sent.event_id, runId=sent.run.run_id)
+    log, found = LogFollower(app, Tail(trace=sent.run.trace_id, level="info", limit=1000)), sent
+    for _ in turns(seconds):
+        found = app.client.call(READ_EVENT, EventRef(event_id=sent.event_id)).model_copy(update={"staged": sent.staged})
+        log.show_news()
+        assert found.run
+        if found.run.status is RunStatus.COMPLETED:
+            return found
+        if not found.run.status.is_open:
+            suggest_after(app, found.run)
+            raise OpsCode.JOB_FAILED(found.run.error or f"The run ended as {found.run.status}.", result=found)
+    raise Code.TIMEOUT(f"Event {sent.event_id} has not run to its end yet.", _keep_following(sent), result=found)
+
+
+def _keep_following(sent: Event) -> NextAction:
+    return NextAction.of("Follow it", "event", sent.event_id, "--follow")

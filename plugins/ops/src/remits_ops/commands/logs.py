@@ -1,0 +1,154 @@
+import math
+import socket
+from collections import deque
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from remits_cli import App, Effect, command, group
+from remits_cli.codes import Code
+from remits_cli.json_input import json_object
+from remits_ops.commands.options import all_accounts, duration_option, given, hours, limit
+from remits_ops.commands.waiting import turns
+from remits_ops.contract.logs import EMIT, LIST, STATS, TAIL, Log, LogLine, LogQuery, LogStats, NewLine, Tail
+from remits_ops.render import logs as render
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class LogFollower:
+    """Shows each line once, as text or as an NDJSON event."""
+
+    def __init__(self, app: App, query: Tail) -> None:
+        self._app, self._query = app, query
+        self.last: deque[LogLine] = deque(maxlen=query.limit)
+        self.total, self.has_earlier = 0, False
+
+    def show_news(self) -> None:
+        while True:
+            page, is_first = self._app.client.call(TAIL, self._query), self._query.after is None
+            self._query = self._query.model_copy(update={"after": page.cursor, "limit": 1000})
+            self._app.output.show(*map(render.line, page.entries))
+            for entry in page.entries:
+                self._app.emit("log", **entry.model_dump(mode="json"))
+            self.last += page.entries
+            self.total += len(page.entries)
+            self.has_earlier |= is_first and page.truncated
+            if is_first or not page.truncated:
+                return
+
+
+def filters(function: F) -> F:
+    for option in (
+        hours,
+        click.option("--system", metavar="HOST", help="Only what this machine wrote."),
+        click.option("--session", metavar="ACTOR", help="Only what followed from this actor's commands."),
+        click.option("--trace", metavar="ID", help="Only this trace, whatever its age."),
+        click.option("--component", metavar="TEXT", help="Only components with this in their name."),
+        click.option("--level", metavar="LEVEL", help="At least debug, info, warning or error."),
+    ):
+        function = option(function)
+    return function
+
+
+def provenance(function: F) -> F:
+    session = click.option("--session", "session_id", metavar="NAME", help="By default, your actor.")
+    system = click.option("--system", "system_id", metavar="NAME", help="By default, this machine.")
+    return session(system(function))
+
+
+def _listed(app: App, options: dict[str, Any]) -> Log:
+    found = app.client.call(LIST, LogQuery(**given(options)))
+    if found.entries:
+        account = ["--account-id", found.entries[0].account_id] if options["all_accounts"] else []
+        app.suggest("See the newest one's trace", "o11y", "trace", found.entries[0].trace_id, *account)
+    return found
+
+
+def _emit(app: App, fields: dict[str, Any]) -> LogLine:
+    line = NewLine.model_validate(fields)
+    return app.client.call(EMIT, line.model_copy(update={"system_id": line.system_id or socket.gethostname()}))
+
+
+@command("list", effect=Effect.READ, render=render.log, examples=["--level error --hours 1"])
+@filters
+@limit(50)
+@all_accounts
+def list_lines(app: App, **options: Any) -> Log:
+    """List the system log, newest first."""
+    return _listed(app, options)
+
+
+@command(effect=Effect.READ, render=render.log, examples=["'invoice rejected'"])
+@click.argument("text")
+@filters
+@limit(50)
+@all_accounts
+def search(app: App, **options: Any) -> Log:
+    """List the lines that have each of these words in their message or fields, whatever the letter case."""
+    return _listed(app, options)
+
+
+@command(effect=Effect.READ, render=render.stats)
+@filters
+@all_accounts
+def stats(app: App, **options: Any) -> LogStats:
+    """Count the lines by level and component, with the share of errors."""
+    return app.client.call(STATS, LogQuery(**given(options)))
+
+
+@command(render=render.written, examples=["""deploy.finished --component ci --metadata '{"build": 7}'"""])
+@click.argument("action", required=False)
+@click.option("--message", "--error", "message", metavar="TEXT", help="What happened.")
+@click.option("--level", metavar="LEVEL", help="By default info, or error with --success false.")
+@click.option("--component", metavar="NAME", help="What it is about.")
+@click.option("--source", metavar="NAME", help="The program that reports it.")
+@click.option("--success", is_flag=True, default=None, help="`--success false` marks a failure.")
+@click.option("--metadata", metavar="JSON|@FILE", help="Further fields, as a JSON object.")
+@click.option("--trace", "trace_id", metavar="ID", help="The trace that it belongs to.")
+@provenance
+def emit(app: App, metadata: str | None, **options: Any) -> LogLine:
+    """Add an event to the system log. Without ACTION, it is read from the standard input as a JSON object."""
+    fields = given(options | {"metadata": metadata and json_object(app, "--metadata", metadata)})
+    if options["action"] is None:
+        if not app.streams.stdin or app.streams.stdin.isatty():
+            raise Code.USAGE("Give an ACTION, or pipe in an event as JSON.")
+        fields = dict(NewLine.model_validate(json_object(app, "otel emit", "-"))) | fields
+    return _emit(app, fields)
+
+
+@command(render=render.written)
+@click.option("--action", required=True, metavar="WORD", help="What you did, such as configure.")
+@click.option("--tool", required=True, metavar="NAME", help="To what.")
+@click.option("--detail", required=True, metavar="TEXT", help="What changed.")
+@click.option("--reason", metavar="TEXT", help="Why.")
+@provenance
+def write(app: App, tool: str, detail: str, reason: str | None, **options: Any) -> LogLine:
+    """Note a change that you made, so that it shows in timelines beside its effects."""
+    fields = {"component": tool, "message": detail, "metadata": given({"reason": reason})}
+    return _emit(app, given(options) | fields | {"source": "log", "level": "notice"})
+
+
+@command(effect=Effect.READ, render=render.shown, follows=True, attended=True, examples=["--follow --level warning"])
+@click.option("--follow", "-f", is_flag=True, help="Go on showing lines as they come.")
+@duration_option("--timeout", None, "When to stop following")
+@click.option("--grep", "text", metavar="TEXT", help="Only lines with each of these words.")
+@filters
+@limit(50, "--lines", "-n")
+def logs(app: App, follow: bool, timeout: float | None, **options: Any) -> Log:
+    """Show the end of the account's system log, oldest first. The platform's own is in `platform logs`."""
+    if timeout and not follow:
+        raise Code.USAGE("--timeout goes with --follow.")
+    if follow and app.output.format.json and not timeout:
+        raise Code.USAGE("With --json nothing would ever be printed.", fix="Use --ndjson, or give a --timeout.")
+    follower = LogFollower(app, Tail(**given(options)))
+    app.emit("start")
+    for _ in turns((timeout or math.inf) if follow else 0):
+        follower.show_news()
+    cut = follower.has_earlier or follower.total > len(follower.last)
+    return Log(entries=list(follower.last), total=follower.total, truncated=cut)
+
+
+otel = group(list_lines, search, stats, emit)
+log = group(write)

@@ -1,0 +1,51 @@
+"""The options that the commands of ops share."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from remits_cli import App
+from remits_ops.contract import MOST_SECONDS
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_PART = r"(\d+(?:\.\d+)?) ?(ms|[smhdw]) ?"
+
+
+def duration(value: object) -> float:
+    """In seconds, from `90`, `15m` or `1h30m`."""
+    text = str(value).strip().lower()
+    text += "s" if re.fullmatch(r"[\d.]+", text) else ""
+    if not re.fullmatch(f"({_PART})+", text, re.ASCII):
+        raise ValueError(f"{value!r} is not a duration such as 90s, 15m, 2h or 7d")
+    seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, text))
+    if not 0 < seconds <= MOST_SECONDS:
+        raise ValueError("it must be more than nothing, and at most a year")
+    return seconds
+
+
+def duration_option(spelling: str, default: str | None, help: str) -> Callable[[F], F]:
+    about = f"{help} ({default})." if default else f"{help}."
+    return click.option(spelling, type=duration, default=default, metavar="DURATION", help=about)
+
+
+def limit(default: int, *aliases: str) -> Callable[[F], F]:
+    return click.option(
+        "--limit", *aliases, "limit", type=int, default=default, metavar="N", help=f"How many ({default})."
+    )
+
+
+hours = click.option("--hours", type=float, metavar="N", help="How far back to look (24).")
+all_accounts = click.option("--all-accounts", is_flag=True, help="In every account that you may read.")
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def same_scope(app: App) -> list[str]:
+    """For a next action."""
+    return ["--all-accounts"] if app.options.get("all_accounts") else []

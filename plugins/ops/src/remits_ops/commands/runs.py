@@ -1,0 +1,113 @@
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from remits_cli import App, Effect, NextAction, command
+from remits_cli.codes import Code
+from remits_ops.commands.options import all_accounts, duration_option, given, hours, limit, same_scope
+from remits_ops.commands.waiting import turns
+from remits_ops.contract import Scoped
+from remits_ops.contract import runs as contract
+from remits_ops.contract.runs import Mended, RunDetail, RunQuery, RunRef, Runs, RunStatus, Sweep
+from remits_ops.render import runs as render
+
+
+def writes_if_applied(options: Mapping[str, Any]) -> Effect:
+    return Effect.WRITE if options["apply"] else Effect.DRY_RUN
+
+
+def suggest_after(app: App, found: RunDetail) -> None:
+    if found.repeatable:
+        app.suggest("Run it again from its beginning", "run", found.run_id, "--retry")
+        app.suggest("Or give it up", "run", found.run_id, "--cancel")
+    elif found.stale_signal and found.stale_signal.likely:
+        app.suggest("Sweep stale runs", "runs", "sweep")
+    elif found.paused:
+        app.suggest("See the pause that holds it", "queue", "control", "status")
+    else:
+        app.suggest("See its timeline", "o11y", "trace", found.trace_id)
+
+
+@command(effect=Effect.READ, render=render.runs, examples=["", "--status failed --hours 2"])
+@click.option("--status", type=click.Choice([each.value for each in RunStatus], False), help="Only these.")
+@click.option("--family", metavar="NAME", help="Only this family, such as event or test_run.")
+@hours
+@limit(20, "--count")
+@all_accounts
+def runs(app: App, **options: Any) -> Runs:
+    """List the platform's tasks, newest first, and point out those that look stale.
+
+    With --status queued, running or interrupted, their age does not matter.
+    """
+    if options["hours"] and options["status"] in ("queued", "running", "interrupted"):
+        app.warn(f"Runs that are {options['status']} are listed whatever their age.")
+    found = app.client.call(contract.LIST, RunQuery(**given(options)))
+    if stale := found.stale_signals.detected:
+        old = ["--older-than", "1h"] if stale > found.stale_signals.likely else []
+        app.suggest("See which are stale", "runs", "sweep", *old, *same_scope(app))
+    if any(each.repeatable for each in found.runs):
+        app.suggest("Retry interrupted runs", "runs", "retry", *same_scope(app))
+    if found.runs:
+        app.suggest("See the first", "run", found.runs[0].run_id)
+    return found
+
+
+@command(narrow=writes_if_applied, render=render.swept)
+@duration_option("--older-than", None, "Also those that have been running this long, which must be 5m or more")
+@click.option("--apply", is_flag=True, help="End them. Without it, they are only listed.")
+@all_accounts
+def sweep(app: App, older_than: float | None, apply: bool, all_accounts: bool) -> Mended:
+    """End, as interrupted, the runs whose process is gone. Only an operator may."""
+    request = Sweep(older_than=older_than, all_accounts=all_accounts)
+    found = app.client.call(contract.SWEEP if apply else contract.PREVIEW_SWEEP, request)
+    if found.total and not apply:
+        old = ["--older-than", f"{older_than:.0f}s"] if older_than else []
+        app.suggest("End them", "runs", "sweep", "--apply", *old, *same_scope(app))
+    else:
+        app.suggest("Check again", "jobs", "status", *same_scope(app))
+    return found
+
+
+@command(narrow=writes_if_applied, render=render.retried)
+@click.option("--apply", is_flag=True, help="Queue them. Without it, they are only listed.")
+@all_accounts
+def retry(app: App, apply: bool, all_accounts: bool) -> Mended:
+    """Queue the interrupted runs again. Each begins anew, and repeats what it had done. Only an operator may."""
+    endpoint = contract.RETRY_ALL if apply else contract.PREVIEW_RETRY_ALL
+    found = app.client.call(endpoint, Scoped(all_accounts=all_accounts))
+    if found.total and not apply:
+        app.suggest("Queue them", "runs", "retry", "--apply", *same_scope(app))
+    else:
+        app.suggest("Check again", "jobs", "status", *same_scope(app))
+    return found
+
+
+@command(
+    narrow=lambda options: Effect.WRITE if options["cancel"] or options["retry"] else Effect.READ, render=render.run
+)
+@click.argument("run_id", metavar="ID")
+@click.option("--cancel", is_flag=True, help="Stop it, or give it up if it was interrupted.")
+@click.option("--retry", is_flag=True, help="Queue it again, if it was interrupted.")
+@click.option(
+    "--wait-ms", type=click.IntRange(0, 3_600_000), default=10_000, metavar="MS", help="For a cancelled run to stop."
+)
+def run(app: App, run_id: str, cancel: bool, retry: bool, wait_ms: int) -> RunDetail:
+    """Show one task with its input and result, or cancel or retry it."""
+    if cancel and retry:
+        raise Code.USAGE("Give --cancel or --retry, not both.")
+    ref = RunRef(run_id=run_id)
+    found = app.client.call(contract.CANCEL if cancel else contract.RETRY if retry else contract.READ, ref)
+    if cancel and found.status.is_open:
+        for _ in turns(wait_ms / 1000):
+            if not (found := app.client.call(contract.READ, ref)).status.is_open:
+                break
+        else:
+            again = NextAction.of("Look again", "run", run_id)
+            raise Code.TIMEOUT(f"Run {run_id} has been asked to stop, and is still running.", again, result=found)
+    suggest_after(app, found)
+    return found
+
+
+runs.add_command(sweep)
+runs.add_command(retry)

@@ -1,0 +1,40 @@
+from typing import Any
+
+import click
+
+from remits_cli import App, Effect, command, group
+from remits_ops.commands.options import all_accounts, given, hours, limit
+from remits_ops.contract.logs import TIMELINE, LogQuery, Timeline
+from remits_ops.render import logs as render
+
+
+@command(effect=Effect.READ, render=render.timeline)
+@click.argument("trace", metavar="ID")
+@limit(100)
+@all_accounts
+def trace(app: App, **options: Any) -> Timeline:
+    """Follow one command through its requests, its tasks, and what their components logged."""
+    return app.client.call(TIMELINE, LogQuery(**options))
+
+
+@command(effect=Effect.READ, render=render.timeline)
+@click.argument("session", required=False, metavar="[ACTOR]")
+@hours
+@limit(100)
+@all_accounts
+def session(app: App, session: str | None, **options: Any) -> Timeline:
+    """Show the requests, tasks and log lines of an actor, such as a coding agent's session. By default, yours."""
+    return app.client.call(TIMELINE, LogQuery(session=session or app.claim.actor, **given(options)))
+
+
+@command(effect=Effect.READ, render=render.timeline)
+@click.argument("system", metavar="HOST")
+@hours
+@limit(100)
+@all_accounts
+def system(app: App, **options: Any) -> Timeline:
+    """Show what one machine logged: its components, and the notes written there. `jobs status` names the machines."""
+    return app.client.call(TIMELINE, LogQuery(**given(options)))
+
+
+o11y = group(trace, session, system)

@@ -1,0 +1,24 @@
+"""What the requests of ops share."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from remits_cli import Model
+
+MOST_SECONDS = 366 * 86400
+
+Hours = Annotated[float, Field(gt=0, le=100_000)]
+Limit = Annotated[int, Field(gt=0, le=1000)]
+Seconds = Annotated[float, Field(gt=0, le=MOST_SECONDS)]
+Number = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class Scoped(Model):
+    all_accounts: bool = False
+    """Every account that the caller may read, as where the world has none."""
+
+
+class Window(Scoped):
+    hours: Hours = 24
+    limit: Limit = 20

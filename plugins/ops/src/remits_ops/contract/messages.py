@@ -1,0 +1,49 @@
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field, JsonValue
+
+from remits_cli import Effect, Endpoint, Model
+from remits_cli.fields import Label
+from remits_ops.contract.runs import Priority
+
+
+class NewMessage(Model):
+    message: Annotated[str, Field(pattern=r"\S", max_length=100_000)]
+    channel: Label | None = None
+    to: Annotated[list[Label], Field(max_length=100)] = []
+    subject: Label | None = None
+    kind: Label | None = None
+    priority: Priority = 2
+    context: dict[str, JsonValue] = {}
+
+
+class Step(Model):
+    at: datetime
+    step: str
+
+
+class Message(Model):
+    event_id: str
+    flow_id: str
+    status: str
+    """`queued`, `sending`, `sent`, `captured`, `failed`, `interrupted` or `cancelled`."""
+    error: str | None
+    channel: str
+    to: list[str]
+    subject: str
+    body: str
+    steps: list[Step]
+
+
+class FlowRef(Model):
+    id: Label
+
+
+class Flow(Model):
+    messages: list[Message]
+    total: int
+
+
+SEND = Endpoint("ops/messages/send", NewMessage, Message, Effect.WRITE)
+TRACE = Endpoint("ops/messages/trace", FlowRef, Flow, Effect.READ)

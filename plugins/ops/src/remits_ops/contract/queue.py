@@ -1,0 +1,110 @@
+from datetime import datetime
+from typing import Literal
+
+from remits_cli import DataMode, Effect, Endpoint, Model
+from remits_cli.fields import Label
+from remits_ops.contract import Scoped, Seconds, Window
+from remits_ops.contract.runs import Run, RunDetail, RunRef, RunStatus
+
+
+class Depth(Model):
+    depth: int
+    """The tasks that are due and have not begun, those held by a pause included."""
+    held: int
+    scheduled: int
+    running: int
+    by_priority: dict[str, int]
+    by_family: dict[str, int]
+    oldest_due_at: datetime | None
+    newest_due_at: datetime | None
+
+
+class Percentiles(Model):
+    p50: float
+    p95: float
+    p99: float
+    max: float
+
+
+class QueueStats(Model):
+    depth: int
+    by_status: dict[RunStatus, int]
+    by_family: dict[str, int]
+    success_rate: float | None
+    sampled: int
+    """How many of the latest started tasks the percentiles are of."""
+    wait_ms: Percentiles | None
+    wait_ms_by_priority: dict[str, Percentiles]
+    duration_ms: Percentiles | None
+    recent_failures: list[Run]
+
+
+class Waiting(Model):
+    runs: list[Run]
+    """In the order in which they will start."""
+    total: int
+    truncated: bool
+
+
+class Resumption(Scoped):
+    family: Label
+    reason: Label | None = None
+
+
+class PauseRequest(Resumption):
+    seconds: Seconds
+
+
+class PauseInfo(Model):
+    family: str
+    account_id: int
+    reason: str | None
+    expires_at: datetime
+    held: int
+
+
+class PausesChanged(Model):
+    action: Literal["pause", "resume"]
+    pauses: list[PauseInfo]
+
+
+class ControlEvent(Model):
+    at: datetime
+    action: Literal["pause", "resume", "expire"]
+    outcome: Literal["applied", "rejected", "expired"]
+    family: str
+    account_id: int
+    reason: str | None = None
+    user: str | None = None
+
+
+class Control(Model):
+    pauses: list[PauseInfo]
+    counts: dict[str, int]
+    events: list[ControlEvent]
+
+
+class ScheduleInfo(Model):
+    action: str
+    account_id: int
+    cron: str
+    timezone: str
+    data_mode: DataMode
+    next_due_at: datetime | None
+    run_id: str | None
+    problem: str | None
+
+
+class Schedules(Model):
+    schedules: list[ScheduleInfo]
+    total: int
+
+
+DEPTH = Endpoint("ops/queue/depth", Scoped, Depth, Effect.READ)
+STATS = Endpoint("ops/queue/stats", Window, QueueStats, Effect.READ)
+LIST = Endpoint("ops/queue/list", Window, Waiting, Effect.READ)
+INSPECT = Endpoint("ops/queue/inspect", RunRef, RunDetail, Effect.READ)
+PAUSE = Endpoint("ops/queue/pause", PauseRequest, PausesChanged, Effect.WRITE)
+RESUME = Endpoint("ops/queue/resume", Resumption, PausesChanged, Effect.WRITE)
+CONTROL = Endpoint("ops/queue/control", Window, Control, Effect.READ)
+SCHEDULES = Endpoint("ops/queue/schedules", Scoped, Schedules, Effect.READ)

@@ -1,0 +1,134 @@
+"""A run is a row of the platform's task table, of whichever family."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, JsonValue
+
+from remits_cli import Effect, Endpoint, Model
+from remits_cli.fields import Label
+from remits_components.contract import Resolution, RunSource, Staged
+from remits_ops.contract import MOST_SECONDS, Scoped, Window
+
+PRIORITIES = ("P0", "P1", "P2", "P3")
+YOUNGEST_SWEPT_SECONDS = 300
+
+Priority = Annotated[int, Field(ge=0, lt=len(PRIORITIES))]
+
+
+class RunStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    """The task could not be done, or its component or suite failed."""
+    INTERRUPTED = "interrupted"
+    CANCELLED = "cancelled"
+
+    @property
+    def is_open(self) -> bool:
+        return self in (RunStatus.QUEUED, RunStatus.RUNNING)
+
+
+class StaleSignal(Model):
+    likely: bool
+    confidence: Literal["high", "low"]
+    reasons: list[Literal["process_gone", "long_running"]]
+
+
+class Run(Model):
+    run_id: str
+    family: str
+    name: str | None
+    status: RunStatus
+    outcome: str
+    error: str | None
+    priority: str
+    account_id: int
+    due_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    paused: bool
+    repeatable: bool
+    stale_signal: StaleSignal | None
+    trace_id: str
+
+
+class RunDetail(Run):
+    user: str
+    node_id: str | None
+    event_id: int | None
+    input: Any
+    result: Any
+    components: list[Resolution]
+    receipt_id: str
+
+
+class RunQuery(Window):
+    status: RunStatus | None = None
+    family: Label | None = None
+
+
+class StaleSignals(Model):
+    detected: int
+    likely: int
+
+
+class Runs(Model):
+    runs: list[Run]
+    count: int
+    total: int
+    truncated: bool
+    stale_signals: StaleSignals
+
+
+class RunRef(Model):
+    run_id: Label
+
+
+class Sweep(Scoped):
+    older_than: Annotated[float, Field(ge=YOUNGEST_SWEPT_SECONDS, le=MOST_SECONDS)] | None = None
+
+
+class Mended(Model):
+    applied: bool
+    runs: list[Run]
+    total: int
+
+
+class NewEvent(Model):
+    action: Label
+    data: dict[str, JsonValue] = {}
+    priority: Priority = 2
+    delay_seconds: Annotated[float, Field(ge=0, le=MOST_SECONDS)] = 0
+    source: RunSource | None = None
+
+
+class EventRef(Model):
+    event_id: Annotated[int, Field(gt=0, lt=2**63)]
+
+
+class Event(Model):
+    event_id: int
+    action: str
+    status: str
+    data: Any
+    error: str | None
+    scheduled_by: str
+    created_at: datetime
+    run: RunDetail | None
+    """None for one that a test case captured."""
+    staged: Staged | None = None
+
+
+LIST = Endpoint("ops/runs/list", RunQuery, Runs, Effect.READ)
+READ = Endpoint("ops/runs/read", RunRef, RunDetail, Effect.READ)
+CANCEL = Endpoint("ops/runs/cancel", RunRef, RunDetail, Effect.WRITE)
+RETRY = Endpoint("ops/runs/retry", RunRef, RunDetail, Effect.WRITE)
+PREVIEW_SWEEP = Endpoint("ops/runs/sweep/preview", Sweep, Mended, Effect.DRY_RUN)
+SWEEP = Endpoint("ops/runs/sweep", Sweep, Mended, Effect.WRITE)
+PREVIEW_RETRY_ALL = Endpoint("ops/runs/retry-all/preview", Scoped, Mended, Effect.DRY_RUN)
+RETRY_ALL = Endpoint("ops/runs/retry-all", Scoped, Mended, Effect.WRITE)
+SEND = Endpoint("ops/events/send", NewEvent, Event, Effect.WRITE)
+READ_EVENT = Endpoint("ops/events/read", EventRef, Event, Effect.READ)

@@ -1,0 +1,40 @@
+from datetime import UTC, datetime
+
+from remits_cli import App, Finding, Health, RemitsError, Repair
+from remits_cli.codes import Code
+from remits_ops import secrets_file as file
+from remits_ops.contract import Window
+from remits_ops.contract.status import JOBS, State
+
+_HEALTH = {State.HEALTHY: Health.OK, State.DEGRADED: Health.WARN, State.DOWN: Health.FAIL}
+
+
+def jobs(app: App) -> Finding | None:
+    try:
+        overall = app.client.call(JOBS, Window()).overall
+    except RemitsError as error:
+        if Code.PLUGIN_NOT_INSTALLED.matches(error):
+            return None
+        raise
+    return Finding(
+        health=_HEALTH[overall.status],
+        summary=" ".join(each.message for each in overall.reasons) or f"healthy in the {app.world.data_mode} lane",
+        fix="Run `remits-cli jobs status`." if overall.reasons else None,
+        repairs=[
+            Repair(argv=[*each.argv, "--apply"], description=each.action) for each in overall.reasons if each.is_repair
+        ],
+    )
+
+
+def secrets_file(app: App) -> Finding | None:
+    if (written := file.header(app)) is None:
+        return None
+    path = app.local_state.root / file.NAME
+    if written.expires_at > datetime.now(UTC):
+        return Finding(health=Health.OK, summary=f"{path} is leased until {written.expires_at:%Y-%m-%d %H:%M} UTC")
+    return Finding(
+        health=Health.WARN,
+        summary=f"{path} holds secrets whose lease has expired.",
+        fix=f"Run `remits-cli secrets revoke {written.lease_id}`.",
+        repairs=[Repair(argv=["secrets", "revoke", written.lease_id], description="Remove the file")],
+    )

@@ -1,0 +1,20 @@
+"""Results as lines of text. Times are in UTC."""
+
+import json
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from remits_cli.text import clip
+
+
+def when(moment: datetime | None) -> str | None:
+    return f"{moment:%Y-%m-%d %H:%M:%S}" if moment else None
+
+
+def tally(counts: Mapping[Any, int]) -> str:
+    return ", ".join(f"{number} {name}" for name, number in counts.items() if number) or "none"
+
+
+def brief(value: object, most: int = 300) -> str:
+    return clip(json.dumps(value, ensure_ascii=False), most)

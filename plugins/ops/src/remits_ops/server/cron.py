@@ -1,0 +1,80 @@
+"""The `schedule` of an Action's sidecar, and when it is next due."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo, available_timezones
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
+
+from remits_cli import DataMode, Model
+from remits_cli.fields import explain
+from remits_components.contract import Problem
+from remits_components.layout import SIDECAR, Family
+from remits_components.server.definitions import Definition
+
+_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+}
+
+
+def _expression(text: str) -> str:
+    expression = _NICKNAMES.get(text.strip().lower(), " ".join(text.split()))
+    try:
+        if next(CronSim(expression, datetime.now(UTC)), None) is None:
+            raise ValueError("that time never comes")
+    except CronSimError as error:
+        raise ValueError(f"{str(error).lower()}; write minute, hour, day, month and weekday") from None
+    return expression
+
+
+def _zone(name: str) -> str:
+    known = {"utc": "UTC"} if name == "UTC" else {each.lower(): each for each in available_timezones()}
+    if zone := known.get(name.strip().lower()):
+        return zone
+    raise ValueError("it is no time zone; write one like Europe/Berlin")
+
+
+class Terms(Model):
+    model_config = ConfigDict(extra="forbid")
+
+    cron: Annotated[str, Field(max_length=500), AfterValidator(_expression)]
+    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    data_mode: Annotated[DataMode, BeforeValidator(lambda value: str(value).lower())] = DataMode.PROD
+    input: dict[str, JsonValue] = {}
+
+    def next_after(self, moment: datetime) -> datetime | None:
+        # In the hour that a clock repeats, the next time on the clock may have passed already.
+        times = (each.astimezone(UTC) for each in CronSim(self.cron, moment.astimezone(ZoneInfo(self.timezone))))
+        return next((each for each in times if each > moment), None)
+
+
+def _spelled_out(value: Any) -> Any:
+    return {"cron": value} if isinstance(value, str) else value
+
+
+class Scheduled(Model):
+    schedule: Annotated[Terms | None, BeforeValidator(_spelled_out)] = Field(
+        None, validation_alias=AliasChoices("schedule", "cron")
+    )
+
+
+def check(definition: Definition) -> Iterator[Problem]:
+    settings = definition.settings
+    try:
+        if Scheduled.model_validate(settings).schedule is None:
+            return
+        if definition.family is not Family.ACTION:
+            message = "schedule: only an Action can have one"
+        elif beside := {"timezone", "dataMode"} & settings.keys():
+            message = f"{min(beside)}: put it under schedule, beside cron"
+        else:
+            return
+    except ValidationError as error:
+        message = explain(error.errors())
+    yield Problem(path=definition.files[SIDECAR].path, message=message)

@@ -1,0 +1,62 @@
+"""From facts about the queue to a verdict, each reason with the command that mends it. The worst comes first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from remits_cli.text import count, some
+from remits_ops.contract.queue import PauseInfo, ScheduleInfo
+from remits_ops.contract.status import Overall, Reason, State
+
+SLOW_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Facts:
+    workers: int = 1
+    orphans: int = 0
+    interrupted: int = 0
+    pauses: Sequence[PauseInfo] = ()
+    longest_wait: float = 0
+    """In seconds, among the tasks that nothing holds back."""
+    broken_schedules: Sequence[ScheduleInfo] = ()
+    key_problem: str | None = None
+    problems: Sequence[str] = ()
+
+
+def diagnose(facts: Facts, scope_flags: Sequence[str] = ()) -> Overall:
+    reasons = list(_reasons(facts, scope_flags))
+    worst = max((reason.status for reason in reasons), key=list(State).index, default=State.HEALTHY)
+    return Overall(status=worst, reasons=reasons)
+
+
+def _reasons(facts: Facts, flags: Sequence[str]) -> Iterator[Reason]:
+    def degraded(kind: str, message: str, action: str, *argv: object, is_repair: bool = False) -> Reason:
+        words = list(map(str, argv))
+        return Reason(kind=kind, status=State.DEGRADED, message=message, action=action, argv=words, is_repair=is_repair)
+
+    if not facts.workers:
+        message = "No worker is alive, so no queued task can start."
+        action = "Start one, with the replicas' REMITS_DATABASE_URL and settings"
+        yield Reason(kind="no_worker", status=State.DOWN, message=message, action=action, argv=["platform", "worker"])
+    if facts.orphans:
+        message = f"{count(facts.orphans, 'run')} cannot end: the process is gone."
+        yield degraded("stale_runs", message, "Sweep stale runs", "runs", "sweep", *flags, is_repair=True)
+    if facts.interrupted:
+        message = f"{count(facts.interrupted, 'interrupted run')} can be retried."
+        yield degraded("interrupted", message, "Retry interrupted runs", "runs", "retry", *flags, is_repair=True)
+    for pause in facts.pauses:
+        if pause.held:
+            why = f" ({pause.reason})" if pause.reason else ""
+            message = f"The pause of {pause.family}{why} holds {count(pause.held, 'task')}."
+            where = ("--account-id", pause.account_id) if flags else ()
+            yield degraded("paused", message, f"Resume {pause.family}", "queue", "resume", pause.family, *where)
+    if facts.workers and facts.longest_wait > SLOW_SECONDS:
+        message = f"A task has been due for {facts.longest_wait // 60:.0f} minutes."
+        yield degraded("backlog", message, "See what keeps the workers busy", "runs", "--status", "running", *flags)
+    if facts.broken_schedules:
+        message = f"The schedule of {some(each.action for each in facts.broken_schedules)} cannot be kept."
+        yield degraded("schedules", message, "See why", "queue", "schedules", *flags)
+    if facts.key_problem:
+        yield degraded("secrets_key", facts.key_problem, "See how to mend it", "secrets", "status")
+    for problem in facts.problems:
+        yield degraded("server_half", problem, "See the plugins", "plugins", "list")

@@ -1,0 +1,85 @@
+"""An Event that a person sends is the same record and task as one that a component schedules."""
+
+from datetime import timedelta
+
+from remits_cli import Effect, NextAction
+from remits_components.layout import Family
+from remits_components.server.resolution import prepare_run
+from remits_ops.codes import OpsCode
+from remits_ops.contract.runs import READ_EVENT, SEND, Event, EventRef, NewEvent
+from remits_ops.server import run_views
+from remits_ops.server.masking import sanitizer
+from remits_ops.server.scope import own_lane
+from remits_platform.server.access import is_authorized
+from remits_platform.server.calls import Call
+from remits_platform.server.database import now
+from remits_platform.server.routing import Routes
+from remits_platform.server.tasks import enqueue
+from remits_runtime.server import handles
+from remits_runtime.server.errands import EVENT, Errand
+from remits_runtime.server.records import Kind
+from remits_runtime.server.runs import require_safe_to_run
+from remits_runtime.server.tables import Record
+
+routes = Routes()
+
+
+@routes.serve(SEND)
+def send(call: Call, request: NewEvent) -> Event:
+    """Queue an Action, on the source that the world resolves now."""
+    require_safe_to_run(call.principal)
+    saved = sanitizer(call, call.account_id).for_saving({"actionInput": request.data})
+    resolver, staged = prepare_run(call, request.source)
+    action, due = resolver.require(call.db, Family.ACTION, request.action), now()
+    due += timedelta(seconds=request.delay_seconds)
+    record = Record(
+        **own_lane(call),
+        kind=Kind.EVENT,
+        thread=call.trace_id,
+        source_bcd=call.principal.email,
+        type="ACTION",
+        status="SCHEDULED",
+        description=action.definition.name,
+        content=saved,
+        event_date=due,
+    )
+    call.db.add(record)
+    call.db.flush()
+    errand = Errand(
+        pin=resolver.pin, account_id=call.account_id, component=action, input=request.data, record_id=record.id
+    )
+    provenance = {"pin": errand.pin.model_dump(), **resolver.provenance.model_dump(mode="json")}
+    task = enqueue(call, EVENT, errand, provenance, due_at=due, priority=request.priority)
+    record.task_id = task.id
+    handles.give(call.db, task, call.account_id, EVENT, task.id)
+    return _view(call, record).model_copy(update={"staged": staged})
+
+
+@routes.serve(READ_EVENT)
+def read(call: Call, request: EventRef) -> Event:
+    """An Event, and the run that it set off."""
+    record, lane = call.db.get(Record, request.event_id), call.world.data_mode
+    if not (
+        record
+        and (record.kind, record.data_mode) == (Kind.EVENT, lane)
+        and is_authorized(call.db, call.principal, Effect.READ, record.account_id, lane)
+    ):
+        raise OpsCode.EVENT_NOT_FOUND(
+            f"There is no Event {request.event_id} in the {lane} lane.",
+            NextAction.of("See the runs of Events", "runs", "--family", EVENT),
+        )
+    return _view(call, record)
+
+
+def _view(call: Call, record: Record) -> Event:
+    task = run_views.visible(call, record.task_id) if record.task_id else None
+    return Event(
+        event_id=record.id,
+        action=record.description,
+        status=record.status.lower(),
+        data=record.content.get("actionInput"),
+        error=record.error,
+        scheduled_by=record.source_bcd,
+        created_at=record.created_at,
+        run=run_views.detail(call, task) if task else None,
+    )

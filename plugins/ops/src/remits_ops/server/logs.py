@@ -1,0 +1,130 @@
+"""Queries of the system log. Each is bounded by an index, so older lines cost it nothing."""
+
+import socket
+from collections import Counter
+
+from sqlalchemy import ColumnElement, func, select
+
+from remits_ops.contract import logs as contract
+from remits_ops.contract.logs import Log, LogLine, LogQuery, LogStats, LogTail, NewLine, Tail, Tally
+from remits_ops.server.masking import sanitizer
+from remits_ops.server.scope import Scope, own_lane, since
+from remits_platform.server.calls import Call
+from remits_platform.server.database import Transaction, now
+from remits_platform.server.routing import Routes
+from remits_runtime.server.journal import Line, Origin, Severity, append, fold
+from remits_runtime.server.tables import LogEntry
+
+DEFAULT_HOURS = 24
+MOST_COMPONENTS = 10
+
+routes = Routes()
+
+
+def matching(scope: Scope, query: LogQuery, *, any_time: bool = False) -> list[ColumnElement[bool]]:
+    hours = query.hours or (None if query.trace or any_time else DEFAULT_HOURS)
+    exact = (LogEntry.session, query.session), (LogEntry.system, query.system), (LogEntry.thread, query.trace)
+    return [
+        *scope.covers(LogEntry),
+        *([LogEntry.timestamp >= since(hours)] if hours else []),
+        LogEntry.severity >= int(Severity[query.level.upper()]),
+        *(column == value for column, value in exact if value),
+        *([LogEntry.component.icontains(query.component, autoescape=True)] if query.component else []),
+        *(LogEntry.folded.contains(word, autoescape=True) for word in fold(query.text).split()),
+    ]
+
+
+def newest(db: Transaction, conditions: list[ColumnElement[bool]], limit: int) -> list[LogLine]:
+    query = select(LogEntry).where(*conditions).order_by(LogEntry.timestamp.desc(), LogEntry.id.desc())
+    return [_line(row) for row in db.scalars(query.limit(limit))]
+
+
+def statistics(db: Transaction, conditions: list[ColumnElement[bool]]) -> LogStats:
+    groups = LogEntry.severity, LogEntry.component
+    levels: Counter[int] = Counter()
+    lines: Counter[str] = Counter()
+    errors: Counter[str] = Counter()
+    for severity, component, count in db.execute(select(*groups, func.count()).where(*conditions).group_by(*groups)):
+        levels[severity] += count
+        lines[component or "-"] += count
+        if severity >= Severity.ERROR:
+            errors[component or "-"] += count
+    return LogStats(
+        total=levels.total(),
+        errors=errors.total(),
+        error_rate=round(errors.total() / (levels.total() or 1), 4),
+        by_level={Severity(level).name.lower(): count for level, count in sorted(levels.items())},
+        components=_commonest(lines),
+        failing_components=_commonest(errors),
+    )
+
+
+@routes.serve(contract.LIST)
+def list_lines(call: Call, query: LogQuery) -> Log:
+    """The newest lines that match."""
+    conditions = matching(Scope.of(call, query), query)
+    entries = newest(call.db, conditions, query.limit)
+    total = len(entries) if len(entries) < query.limit else call.db.scalar(select(func.count()).where(*conditions)) or 0
+    return Log(entries=entries, total=total, truncated=total > len(entries))
+
+
+@routes.serve(contract.TAIL)
+def tail(call: Call, query: Tail) -> LogTail:
+    """The account's last lines or, with `after`, the next ones."""
+    scope = Scope([call.account_id], call.world.data_mode)
+    latest = call.db.scalar(select(func.max(LogEntry.id)).where(*scope.covers(LogEntry))) or 0
+    if query.after is None:
+        found = newest(call.db, matching(scope, query), query.limit + 1)
+        return LogTail(entries=found[: query.limit][::-1], truncated=len(found) > query.limit, cursor=latest)
+    later = select(LogEntry).where(*matching(scope, query, any_time=True), LogEntry.id > query.after)
+    found = [_line(row) for row in call.db.scalars(later.order_by(LogEntry.id).limit(query.limit))]
+    more = len(found) == query.limit
+    return LogTail(entries=found, truncated=more, cursor=found[-1].id if more else latest)
+
+
+@routes.serve(contract.STATS)
+def stats(call: Call, query: LogQuery) -> LogStats:
+    """How many lines match, by level and by component."""
+    return statistics(call.db, matching(Scope.of(call, query), query))
+
+
+@routes.serve(contract.EMIT)
+def emit(call: Call, line: NewLine) -> LogLine:
+    """Add a line, masked and bounded as a component's is. It names the user, whatever else it claims."""
+    mask = sanitizer(call, call.account_id)
+    facts = {"action": line.action, "source": line.source, "success": line.success, "user": call.principal.email}
+    details = mask.for_saving({"source_bcd": line.component, "jsonPayload": facts | line.metadata | facts})
+    severity = Severity[(line.level or ("info" if line.success else "error")).upper()]
+    origin = Origin(
+        **own_lane(call),
+        thread=line.trace_id or call.trace_id,
+        session=line.session_id or call.world.actor,
+        system=line.system_id or socket.gethostname(),
+    )
+    text = mask.line(": ".join(filter(None, [line.action, line.message])))
+    append(call.platform, call.db, origin, [Line(now(), severity, text, details)])
+    return _line(
+        call.db.scalars(select(LogEntry).filter_by(**own_lane(call)).order_by(LogEntry.id.desc()).limit(1)).one()
+    )
+
+
+def _line(row: LogEntry) -> LogLine:
+    place = row.entry.get("sourceLocation")
+    return LogLine(
+        id=row.id,
+        timestamp=row.timestamp,
+        level=Severity(row.severity).name.lower(),
+        message=row.entry["textPayload"],
+        component=row.component,
+        metadata=row.entry.get("jsonPayload", {}),
+        location=place and ":".join(str(each) for each in place.values() if each),
+        account_id=row.account_id,
+        trace_id=row.thread,
+        run_id=row.entry.get("taskId"),
+        session_id=row.session,
+        system_id=row.system,
+    )
+
+
+def _commonest(counts: Counter[str]) -> list[Tally]:
+    return [Tally(name=name, count=count) for name, count in counts.most_common(MOST_COMPONENTS)]

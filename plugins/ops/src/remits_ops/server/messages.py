@@ -1,0 +1,79 @@
+"""A notification is a task, so it survives a restart, obeys pauses, and has a history."""
+
+import secrets
+
+from sqlalchemy import select
+
+from remits_cli import DataMode, NextAction
+from remits_cli.text import clip
+from remits_ops.codes import OpsCode
+from remits_ops.contract.messages import SEND, TRACE, Flow, FlowRef, Message, NewMessage, Step
+from remits_ops.server.masking import sanitizer
+from remits_ops.server.run_views import visible
+from remits_ops.server.scope import own_lane
+from remits_platform.server.calls import Call
+from remits_platform.server.hooks import TaskFamily
+from remits_platform.server.notifications import Notification, is_configured, notify
+from remits_platform.server.routing import Routes
+from remits_platform.server.tables import Receipt, Task
+from remits_platform.server.tasks import Job, Outcome, Status, enqueue
+
+FAMILY = "notification"
+DEFAULT_CHANNEL = "default"
+
+routes = Routes()
+
+
+@routes.serve(SEND)
+def send(call: Call, request: NewMessage) -> Message:
+    """Queue a notification. Without a channel it takes the only one, or else the one called `default`."""
+    channels = list(call.platform.settings.notifications)
+    channel = request.channel or (channels[0] if len(channels) == 1 else DEFAULT_CHANNEL)
+    if call.world.data_mode is DataMode.PROD and not is_configured(call.platform, channel):
+        raise OpsCode.CHANNEL_NOT_CONFIGURED(
+            f"The platform has no channel {channel!r}. It has: {', '.join(channels) or 'none'}.",
+            fix="Name one with --channel, or add it to the platform's setting `notifications`.",
+        )
+    mask = sanitizer(call, call.account_id)
+    context, body = mask.data(request.context), mask.text(request.message)
+    notification = Notification(
+        id=secrets.token_hex(12),
+        channel=channel,
+        to=request.to,
+        subject=mask.text(request.subject or "") or clip(body.strip().splitlines()[0], 100),
+        body=body,
+        kind=request.kind,
+        context=context,
+    )
+    return _view(call, enqueue(call, FAMILY, notification, {"channel": channel}, priority=request.priority))
+
+
+@routes.serve(TRACE)
+def trace(call: Call, request: FlowRef) -> Flow:
+    """What became of one notification, or of those that one command sent."""
+    ids = [request.id]
+    if not request.id.startswith("task_"):
+        sent = select(Receipt.provenance).filter_by(kind=FAMILY, trace_id=request.id, **own_lane(call))
+        ids = [each["taskId"] for each in call.db.scalars(sent.order_by(Receipt.created_at))]
+    if found := [_view(call, task) for each in ids if (task := visible(call, each)) and task.family == FAMILY]:
+        return Flow(messages=found, total=len(found))
+    raise OpsCode.MESSAGE_NOT_FOUND(
+        f"There is no notification or flow {request.id} in the {call.world.data_mode} lane.",
+        NextAction.of("See the latest notifications", "runs", "--family", FAMILY),
+    )
+
+
+def deliver(job: Job) -> Outcome:
+    return Outcome(notify(job.platform, job.world.data_mode, Notification.model_validate(job.task.payload)))
+
+
+def _view(call: Call, task: Task) -> Message:
+    receipt = call.db.get_one(Receipt, task.receipt_id)
+    status = {Status.RUNNING: "sending", Status.COMPLETED: receipt.outcome}.get(Status(task.status), task.status)
+    moments = (receipt.created_at, "queued"), (task.started_at, "sending"), (task.finished_at, status)
+    steps = [Step(at=at, step=step) for at, step in moments if at]
+    facts = {"event_id": task.id, "flow_id": receipt.trace_id, "status": status, "error": task.error, "steps": steps}
+    return Message.model_validate(task.payload | facts)
+
+
+TASKS = TaskFamily(FAMILY, deliver, rewind=lambda *_: None)

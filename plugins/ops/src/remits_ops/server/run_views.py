@@ -1,0 +1,148 @@
+"""Tasks as an operator sees them."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, and_, func, select
+
+from remits_cli import DataMode, Effect, NextAction
+from remits_cli.text import some
+from remits_ops.codes import OpsCode
+from remits_ops.contract.runs import PRIORITIES, Run, RunDetail, RunStatus, StaleSignal
+from remits_ops.server.masking import sanitizer
+from remits_ops.server.scope import Scope
+from remits_platform.server.access import is_authorized
+from remits_platform.server.calls import Call
+from remits_platform.server.database import Transaction, now
+from remits_platform.server.host import Platform
+from remits_platform.server.tables import Receipt, Task
+from remits_platform.server.task_control import orphaned
+from remits_platform.server.tasks import Status, families, paused
+from remits_runtime.server.handles import Ending
+from remits_runtime.server.tables import Handle
+
+OPEN = (Status.QUEUED, Status.RUNNING)
+LONG_RUNNING = timedelta(hours=1)
+FAILED = (Task.status == Status.FAILED) | ((Task.status == Status.COMPLETED) & (Receipt.outcome == "failed"))
+
+
+def status_of(status: str, outcome: str) -> RunStatus:
+    return RunStatus.FAILED if (status, outcome) == (Status.COMPLETED, "failed") else RunStatus(status)
+
+
+def name_of(task: Task) -> str | None:
+    payload = task.payload
+    components = [payload["component"]] if payload.get("component") else payload.get("suites", [])
+    return some((each["definition"]["name"] for each in components), 2) or payload.get("name") or payload.get("channel")
+
+
+def repeatable(platform: Platform) -> ColumnElement[bool]:
+    """Whether the task was interrupted, and can begin again."""
+    return (Task.status == Status.INTERRUPTED) & Task.family.in_(
+        [name for name, family in families(platform).items() if family.rewind]
+    )
+
+
+def recent(scope: Scope, start: datetime) -> list[ColumnElement[bool]]:
+    """The tasks that have ended since, or are due or running. Each half is one range of the account's index."""
+    ended = Task.status.in_([each for each in Status if each not in OPEN]), Task.finished_at >= start
+    under_way = Task.status.in_(OPEN), Task.due_at <= now()
+    return [and_(*scope.covers(Task), *ended) | and_(*scope.covers(Task), *under_way)]
+
+
+def counted(db: Transaction, *conditions: ColumnElement[bool]) -> int:
+    return db.scalar(select(func.count()).select_from(Task).join(Receipt).where(*conditions)) or 0
+
+
+def tallies(db: Transaction, conditions: list[ColumnElement[bool]]) -> tuple[Counter[RunStatus], Counter[str]]:
+    """By status, and by family."""
+    groups = Task.status, Receipt.outcome, Task.family
+    by_status: Counter[RunStatus] = Counter()
+    by_family: Counter[str] = Counter()
+    for status, outcome, family, count in db.execute(
+        select(*groups, func.count()).join(Receipt).where(*conditions).group_by(*groups)
+    ):
+        by_status[status_of(status, outcome)] += count
+        by_family[family] += count
+    return by_status, by_family
+
+
+def tasks(platform: Platform, *conditions: ColumnElement[bool]) -> Select[Task, str, str, bool, bool, bool]:
+    """A query for `listed`."""
+    facts = Receipt.outcome, Receipt.trace_id, paused(), repeatable(platform), orphaned()
+    return select(Task, *facts).join(Receipt).where(*conditions).execution_options(populate_existing=True)
+
+
+def listed(db: Transaction, query: Select[Task, str, str, bool, bool, bool]) -> list[Run]:
+    return [
+        Run(
+            **{name: getattr(task, name) for name in ("family", "error", "account_id")},
+            **{name: getattr(task, name) for name in ("due_at", "started_at", "finished_at")},
+            run_id=task.id,
+            name=name_of(task),
+            status=status_of(task.status, outcome),
+            outcome=outcome,
+            priority=PRIORITIES[task.priority],
+            paused=is_paused and task.status == Status.QUEUED,
+            repeatable=is_repeatable,
+            stale_signal=_stale_signal(task, is_orphan),
+            trace_id=trace_id,
+        )
+        for task, outcome, trace_id, is_paused, is_repeatable, is_orphan in db.execute(query)
+    ]
+
+
+def visible(call: Call, task_id: str) -> Task | None:
+    """An id is enough, in any account that the caller may read."""
+    task, lane = call.db.get(Task, task_id), call.world.data_mode
+    if task and task.data_mode == lane and is_authorized(call.db, call.principal, Effect.READ, task.account_id, lane):
+        call.world = call.world.completed(
+            dict.fromkeys(("repoAccountId", "executionAccountId", "accountId"), task.account_id)
+        )
+        return task
+    return None
+
+
+def find(call: Call, task_id: str) -> Task:
+    if task := visible(call, task_id):
+        return task
+    raise OpsCode.JOB_NOT_FOUND(
+        f"There is no run {task_id} in the {call.world.data_mode} lane.",
+        NextAction.of("See the latest runs", "runs"),
+        NextAction.of("Look in the other lane", "run", task_id, "--data-mode", other_lane(call)),
+    )
+
+
+def other_lane(call: Call) -> DataMode:
+    return DataMode.PROD if call.world.data_mode is DataMode.TEST else DataMode.TEST
+
+
+def detail(call: Call, task: Task) -> RunDetail:
+    """What a run took and gave is data of the account that it acted on, which may be another than the task's."""
+    db, payload = call.db, task.payload
+    [run] = listed(db, tasks(call.platform, Task.id == task.id))
+    receipt, handle = db.get_one(Receipt, task.receipt_id), db.get(Handle, task.id)
+    reached = {payload.get("accountId") or task.account_id, *receipt.provenance.get("reached", (0, []))[1]}
+    shown = all(is_authorized(db, call.principal, Effect.READ, each, call.world.data_mode) for each in reached)
+    ending = Ending.model_validate(handle.ending if handle and shown else {})
+    given = payload.get("input") if shown else None
+    return RunDetail(
+        **run.model_dump(by_alias=False, exclude={"error"}),
+        error=run.error or (ending.error.message if ending.error else None),
+        user=task.principal["email"],
+        node_id=task.node_id,
+        event_id=payload.get("recordId"),
+        input=given and sanitizer(call, payload.get("accountId") or task.account_id).data(given),
+        result=ending.value,
+        components=receipt.provenance.get("components", []),
+        receipt_id=receipt.id,
+    )
+
+
+def _stale_signal(task: Task, is_orphan: bool) -> StaleSignal | None:
+    is_old = task.status == Status.RUNNING and task.started_at is not None and now() - task.started_at > LONG_RUNNING
+    reasons: list[Any] = [reason for reason, holds in (("process_gone", is_orphan), ("long_running", is_old)) if holds]
+    return (
+        StaleSignal(likely=is_orphan, confidence="high" if is_orphan else "low", reasons=reasons) if reasons else None
+    )

@@ -1,0 +1,126 @@
+"""Listing runs, and changing their course."""
+
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, and_, func
+
+from remits_cli import NextAction
+from remits_ops.codes import OpsCode
+from remits_ops.contract import Scoped
+from remits_ops.contract import runs as contract
+from remits_ops.contract.runs import Mended, RunDetail, RunQuery, RunRef, Runs, RunStatus, StaleSignals, Sweep
+from remits_ops.server.run_views import FAILED, counted, detail, find, listed, recent, repeatable, tasks
+from remits_ops.server.scope import Scope, since
+from remits_platform.contract import Role
+from remits_platform.server import task_control
+from remits_platform.server.access import authorize, require_role
+from remits_platform.server.calls import Call
+from remits_platform.server.database import now
+from remits_platform.server.routing import Routes
+from remits_platform.server.tables import Task
+from remits_platform.server.tasks import Status, finish
+
+KIND = "run_control"
+MOST_MENDED = 1000
+UNSETTLED = (RunStatus.QUEUED, RunStatus.RUNNING, RunStatus.INTERRUPTED)
+
+routes = Routes()
+_LATEST_FIRST = func.coalesce(Task.started_at, Task.finished_at, Task.due_at).desc()
+
+
+@routes.serve(contract.LIST)
+def list_runs(call: Call, query: RunQuery) -> Runs:
+    """Newest first. Asked for by their status, those that have not come to an end are listed whatever their age."""
+    db, scope = call.db, Scope.of(call, query)
+    conditions = scope.covers(Task) if query.status in UNSETTLED else recent(scope, since(query.hours))
+    conditions += [Task.family == query.family] if query.family else []
+    conditions += [_having(query.status)] if query.status else []
+    found = listed(db, tasks(call.platform, *conditions).order_by(_LATEST_FIRST).limit(query.limit))
+    total = len(found) if len(found) < query.limit else counted(db, *conditions)
+    running = listed(db, tasks(call.platform, *scope.covers(Task), Task.status == Status.RUNNING))
+    signals = [run.stale_signal for run in running if run.stale_signal]
+    stale = StaleSignals(detected=len(signals), likely=sum(each.likely for each in signals))
+    return Runs(runs=found, count=len(found), total=total, truncated=total > len(found), stale_signals=stale)
+
+
+@routes.serve(contract.READ)
+def read(call: Call, request: RunRef) -> RunDetail:
+    """One run, with its input and result."""
+    return detail(call, find(call, request.run_id))
+
+
+@routes.serve(contract.CANCEL)
+def cancel(call: Call, request: RunRef) -> RunDetail:
+    """Stop a run, or give up on one that was interrupted."""
+    task = _in_charge_of(call, request.run_id, "cancel somebody else's run")
+    if not task_control.cancel(call.platform, call.db, task.id):
+        if not (run := detail(call, task)).repeatable:
+            seen = NextAction.of("See how it went", "o11y", "trace", run.trace_id)
+            raise OpsCode.JOB_FINISHED(f"Run {task.id} has ended as {run.status}.", seen, result=run)
+        finish(call.platform, call.db, task, Status.CANCELLED, f"{task.error} It was given up.")
+    call.receipt(KIND, {"action": "cancel", "runIds": [task.id]})
+    return detail(call, task)
+
+
+@routes.serve(contract.RETRY)
+def retry(call: Call, request: RunRef) -> RunDetail:
+    """Queue an interrupted run again."""
+    task = _in_charge_of(call, request.run_id, "retry somebody else's run")
+    if not task_control.retry(call.platform, call.db, task.id):
+        run = detail(call, task)
+        why = f"a {run.family} cannot begin again" if run.status is RunStatus.INTERRUPTED else f"it is {run.status}"
+        raise OpsCode.JOB_NOT_REPEATABLE(
+            f"Run {task.id} cannot be retried: {why}.", NextAction.of("See those that can", "runs", "retry"), result=run
+        )
+    call.receipt(KIND, {"action": "retry", "runIds": [task.id]})
+    return detail(call, task)
+
+
+@routes.serve(contract.PREVIEW_SWEEP)
+@routes.serve(contract.SWEEP)
+def sweep(call: Call, request: Sweep) -> Mended:
+    """Runs whose process is gone, or that have gone on too long. Only the writing endpoint ends them."""
+    scope, stale = Scope.of(call, request), task_control.orphaned()
+    if request.older_than:
+        stale |= Task.started_at < now() - timedelta(seconds=request.older_than)
+    which = and_(*scope.covers(Task), Task.status == Status.RUNNING, stale)
+    if not call.effect.writes:
+        return _mended(call, which)
+    scope.require_operator(call, "sweep runs")
+    return _recorded(call, "sweep", task_control.interrupt(call.platform, which))
+
+
+@routes.serve(contract.PREVIEW_RETRY_ALL)
+@routes.serve(contract.RETRY_ALL)
+def retry_all(call: Call, request: Scoped) -> Mended:
+    """Interrupted runs that can begin again. Only the writing endpoint queues them."""
+    scope = Scope.of(call, request)
+    found = _mended(call, and_(*scope.covers(Task), repeatable(call.platform)))
+    if not call.effect.writes:
+        return found
+    scope.require_operator(call, "retry runs")
+    again = [run.run_id for run in found.runs if task_control.retry(call.platform, call.db, run.run_id)]
+    return _recorded(call, "retry", again)
+
+
+def _having(status: RunStatus) -> ColumnElement[bool]:
+    return FAILED if status is RunStatus.FAILED else (Task.status == status.value) & ~FAILED
+
+
+def _in_charge_of(call: Call, task_id: str, deed: str) -> Task:
+    task = find(call, task_id)
+    authorize(call.db, call.principal, call.effect, task.account_id, call.world.data_mode)
+    if task.principal["userId"] != call.principal.user_id or call.principal.subject:
+        require_role(call, Role.OPERATOR, deed, task.account_id)
+    return task
+
+
+def _mended(call: Call, which: ColumnElement[bool]) -> Mended:
+    found = listed(call.db, tasks(call.platform, which).order_by(Task.due_at, Task.id).limit(MOST_MENDED))
+    return Mended(applied=call.effect.writes, runs=found, total=len(found))
+
+
+def _recorded(call: Call, action: str, task_ids: list[str]) -> Mended:
+    if task_ids:
+        call.receipt(KIND, {"action": action, "runIds": task_ids})
+    return _mended(call, Task.id.in_(task_ids))

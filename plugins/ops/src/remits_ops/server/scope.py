@@ -1,0 +1,46 @@
+"""Which accounts a request is about, and in which span of time."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Self
+
+from sqlalchemy import ColumnElement
+
+from remits_cli import DataMode
+from remits_ops.contract import Scoped
+from remits_platform.contract import Role
+from remits_platform.server.access import readable_accounts, require_role
+from remits_platform.server.calls import Call
+from remits_platform.server.database import now
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The caller may read each of the accounts in this data lane."""
+
+    accounts: list[int]
+    data_mode: DataMode
+
+    @classmethod
+    def of(cls, call: Call, request: Scoped) -> Self:
+        lane, account = call.world.data_mode, call.claim.repo_account_id
+        if account and not request.all_accounts:
+            return cls([account], lane)
+        with call.platform.database.read() as db:
+            return cls(readable_accounts(db, call.principal, lane), lane)
+
+    def covers(self, table: Any) -> list[ColumnElement[bool]]:
+        return [table.account_id.in_(self.accounts), table.data_mode == self.data_mode.value]
+
+    def require_operator(self, call: Call, deed: str) -> None:
+        for account in self.accounts:
+            require_role(call, Role.OPERATOR, deed, account)
+
+
+def own_lane(call: Call) -> dict[str, Any]:
+    """The columns that tie a row to the call's account and data lane."""
+    return {"account_id": call.account_id, "data_mode": call.world.data_mode.value}
+
+
+def since(hours: float) -> datetime:
+    return now() - timedelta(hours=hours)

@@ -1,0 +1,102 @@
+"""The first glance: whether queued work gets done, and what has been going on."""
+
+from collections import Counter
+
+from sqlalchemy import func, select
+
+from remits_cli import Effect
+from remits_components.server.tables import Revision
+from remits_ops.contract import Window
+from remits_ops.contract.logs import LogQuery
+from remits_ops.contract.status import JOBS, SUMMARY, Cost, Jobs, Landing, Overall, Process, Summary
+from remits_ops.server import logs, pauses, schedules, vault
+from remits_ops.server.diagnosis import Facts, diagnose
+from remits_ops.server.queue import depth_of
+from remits_ops.server.run_views import counted, other_lane, recent, repeatable, tallies
+from remits_ops.server.scope import Scope, since
+from remits_ops.server.tables import Secret
+from remits_platform.contract import NodeRole
+from remits_platform.server.access import is_authorized
+from remits_platform.server.calls import Call
+from remits_platform.server.database import now
+from remits_platform.server.nodes import alive
+from remits_platform.server.routing import Routes
+from remits_platform.server.tables import Node, Receipt, Task, User
+from remits_platform.server.task_control import orphaned
+from remits_platform.server.tasks import runnable
+from remits_runtime.server.tables import AiTurn
+
+RECENT_LANDINGS = 5
+
+routes = Routes()
+
+
+@routes.serve(JOBS)
+def jobs(call: Call, window: Window) -> Jobs:
+    """Healthy, degraded or down, and why."""
+    db, scope, lane = call.db, Scope.of(call, window), other_lane(call)
+    also = [each for each in scope.accounts if is_authorized(db, call.principal, Effect.READ, each, lane)]
+    return Jobs(
+        overall=_overall(call, scope, window),
+        queue=depth_of(db, scope),
+        pauses=pauses.active(db, scope),
+        runs=tallies(db, recent(scope, since(window.hours)))[0],
+        processes=[
+            Process(node_id=node.id, role=node.role, host=node.host, alive=is_alive)
+            for node, is_alive in db.execute(select(Node, alive()).order_by(Node.started_at))
+        ],
+        other_lane=_overall(call, Scope(also, lane), window).status if also else None,
+    )
+
+
+@routes.serve(SUMMARY)
+def summary(call: Call, window: Window) -> Summary:
+    """Landings, runs, errors, tickets and cost within the window."""
+    db, scope, start = call.db, Scope.of(call, window), since(window.hours)
+    landed = Revision.account_id.in_(scope.accounts), Revision.created_at >= start
+    latest = select(Revision, User.email).join(User).where(*landed).order_by(Revision.created_at.desc())
+    log = logs.statistics(db, logs.matching(scope, LogQuery(hours=window.hours, level="error")))
+    tickets = select(Receipt.provenance).where(Receipt.kind == "ticket", *scope.covers(Receipt))
+    spent = select(func.count(), func.sum(AiTurn.tokens), func.sum(AiTurn.cost)).where(*scope.covers(AiTurn))
+    turns, tokens, usd = db.execute(spent.where(AiTurn.created_at >= start, ~AiTurn.mocked)).one()
+    return Summary(
+        hours=window.hours,
+        status=_overall(call, scope, window).status,
+        landings=db.scalar(select(func.count()).where(*landed)) or 0,
+        recent_landings=[
+            Landing(
+                at=row.created_at,
+                account_id=row.account_id,
+                kind=row.kind,
+                branch=row.branch or None,
+                message=row.message,
+                changes=len(row.changes),
+                user=email,
+            )
+            for row, email in db.execute(latest.limit(RECENT_LANDINGS))
+        ],
+        runs=tallies(db, recent(scope, start))[0],
+        errors=log.errors,
+        failing_components=log.failing_components,
+        tickets=Counter(each["verb"] for each in db.scalars(tickets.where(Receipt.created_at >= start))),
+        cost=Cost(turns=turns, tokens=tokens or 0, usd=round(usd or 0, 6)),
+    )
+
+
+def _overall(call: Call, scope: Scope, window: Window) -> Overall:
+    db, platform, ours = call.db, call.platform, scope.covers(Task)
+    oldest = db.scalar(select(func.min(Task.due_at)).where(*ours, runnable()))
+    key_problem = vault.key_problem(platform, db.scalar(select(Secret).where(*scope.covers(Secret)).limit(1)))
+    facts = Facts(
+        workers=db.scalar(select(func.count()).where(Node.role != NodeRole.REPLICA, alive())) or 0,
+        orphans=counted(db, *ours, orphaned()),
+        interrupted=counted(db, *ours, repeatable(platform)),
+        pauses=pauses.active(db, scope),
+        longest_wait=(now() - oldest).total_seconds() if oldest else 0,
+        broken_schedules=[
+            each for each in schedules.listed(db, scope) if each.problem and each.data_mode is scope.data_mode
+        ],
+        key_problem=key_problem.message if key_problem else None,
+        problems=platform.problems,
+    )
+    return diagnose(facts, ["--all-accounts"] if window.all_accounts or not call.claim.repo_account_id else [])

@@ -1,0 +1,74 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from remits_platform.server.database import Table, now
+from remits_platform.server.tables import Serial
+from remits_runtime.server.tables import InLane
+
+
+class Secret(Table):
+    __tablename__ = "secrets"
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    data_mode: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    sealed: Mapped[bytes]
+    version: Mapped[int]
+    updated_by: Mapped[str]
+    updated_at: Mapped[datetime]
+
+
+class SecretLease(InLane, Table):
+    """Somebody has been given these values. Revoking deletes the row, and receipts keep the history."""
+
+    __tablename__ = "secret_leases"
+    __table_args__ = (Index(None, "account_id", "data_mode"),)
+    id: Mapped[str] = mapped_column(primary_key=True)
+    names: Mapped[list[str]]
+    holder: Mapped[str]
+    expires_at: Mapped[datetime]
+
+
+class WebhookSubscription(InLane, Table):
+    __tablename__ = "webhook_subscriptions"
+    __table_args__ = (Index(None, "account_id", "data_mode"),)
+    id: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    interest: Mapped[dict[str, Any]]
+    session: Mapped[str | None]
+    after: Mapped[int] = mapped_column(Serial)
+    """The number of the last event before it."""
+    expires_at: Mapped[datetime]
+
+
+class GithubDelivery(Table):
+    """One that has been taken. GitHub signs only the body, so that is how a repeat is known."""
+
+    __tablename__ = "github_deliveries"
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    data_mode: Mapped[str] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)
+
+
+class Schedule(Table):
+    """What an Action's sidecar on trunk asks for, and the one task that is to do it next."""
+
+    __tablename__ = "schedules"
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    key: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    terms: Mapped[dict[str, Any]]
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    task_id: Mapped[str | None] = mapped_column(ForeignKey("tasks.id"))
+    problem: Mapped[str | None]
+
+
+class ScheduleScan(Table):
+    """The revision that an account's schedules were last read at."""
+
+    __tablename__ = "schedule_scans"
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    revision: Mapped[int]
