@@ -13,8 +13,10 @@ def partner(answer):
 
     class Handler(BaseHTTPRequestHandler):
         def reply(self):
-            body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
-            seen.append({"method": self.command, "path": self.path, "headers": dict(self.headers), "body": body})
+            raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            body = None if "protobuf" in self.headers.get("Content-Type", "") else json.loads(raw or "null")
+            request = {"method": self.command, "path": self.path, "headers": dict(self.headers)}
+            seen.append(request | {"body": body, "raw": raw})
             self.send_response(200)
             self.send_header("Content-Type", "application/json")
             self.end_headers()

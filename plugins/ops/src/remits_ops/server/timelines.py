@@ -45,7 +45,10 @@ def _requests(call: Call, scope: Scope, query: LogQuery) -> Iterator[Moment]:
     tasks = {task.receipt_id: task for task in call.db.scalars(select(Task).where(Task.id.in_(task_ids)))}
     for receipt, email in rows:
         task, trace_id = tasks.get(receipt.id), receipt.trace_id
-        asked = f"{receipt.kind} by {email}" + ("" if task else f": {receipt.outcome}")
+        what = (receipt.provenance.get(name) for name in ("action", "verb", "tool", "family"))
+        asked = " ".join(map(str, filter(None, [receipt.kind, *what, "by", email]))) + (
+            "" if task else f": {receipt.outcome}"
+        )
         yield Moment(timestamp=receipt.created_at, source="request", id=receipt.id, summary=asked, trace_id=trace_id)
         if task:
             title = " ".join(filter(None, [task.family, name_of(task)]))

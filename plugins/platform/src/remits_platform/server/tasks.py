@@ -164,7 +164,7 @@ def finish(
     receipt = db.get_one(Receipt, task.receipt_id)
     receipt.outcome = outcome.verdict if outcome and status is Status.COMPLETED else status
     receipt.provenance = receipt.provenance | (outcome.provenance if outcome else {})
-    _announce(platform, db, task, "finished", {"status": status})
+    _announce(platform, db, task, "finished", {"status": status, "outcome": receipt.outcome})
 
 
 def _attempt(

@@ -259,7 +259,8 @@ class Run:
     def _failed(self, failure: Failure) -> ComponentFailed:
         """Logged where it arose, whether or not a caller goes on to catch it."""
         place = {"file": failure.trace[-1].path, "line": failure.trace[-1].line} if failure.trace else None
-        self.note(Severity.ERROR, str(failure), sourceLocation=place)
+        if not self.job.stop.asked:
+            self.note(Severity.ERROR, str(failure), sourceLocation=place)
         return ComponentFailed(failure)
 
     def _exchange(self, worker: Worker, order: dict[str, object]) -> Message:
