@@ -33,7 +33,7 @@ def test_a_schedule_follows_trunk(account):
     yearly = schedule(repo)
     assert (yearly["dataMode"], yearly["nextDueAt"]) == ("prod", f"{now().year + 1}-01-01T00:00:00Z")
 
-    reschedule(repo, "schedule: {cron: '* * * * * *', dataMode: Test, input: {n: 7}}")
+    reschedule(repo, """schedule: {cron: '* * * * * *', dataMode: Test, input: '{"n": 7}'}""")
     assert schedule(repo)["dataMode"] == "test"
     assert repo.ok("run", yearly["runId"], "--data-mode", "prod")["status"] == "cancelled"
     eventually(lambda: len(documents(repo, "done")) >= 2)
@@ -53,6 +53,7 @@ def test_a_bad_schedule_is_refused_with_its_cause(account):
         "schedule: 0 0 30 2 *": "day-of-month",
         "schedule: {cron: 0 9 * * *, timezone: Mars/Base}": "no time zone",
         "schedule: {cron: 0 9 * * *, zone: UTC}": "zone",
+        "schedule: {cron: 0 9 * * *, input: {n: 7}}": "within single quotes",
         "schedule: 0 9 * * *\ntimezone: Europe/Berlin": "put it under schedule",
     }.items():
         repo.write(SIDECAR, sidecar)

@@ -9,7 +9,7 @@ from remits_ops.contract.queue import ControlEvent, PauseInfo
 from remits_ops.server.diagnosis import Facts, diagnose
 from remits_ops.server.pauses import with_expiries
 from remits_ops.server.queue import percentiles
-from support.backstage import eventually, follow, guest, mint
+from support.backstage import follow, guest, mint
 from support.operating import configured, documents, reaches, send, with_work
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
@@ -68,8 +68,8 @@ def test_every_account_is_paused_and_resumed_at_once(cli):
 
     assert other.ok("jobs", "status")["overall"]["status"] == "healthy"
     assert follow(other, other("jobs", "status", "--all-accounts")).result["pauses"][0]["held"] == 1
-    reaches(other, run_id, "completed")
-    assert eventually(lambda: other.ok("queue", "resume", "event", "--all-accounts"))["pauses"][0]["held"] == 0
+    reaches(repo, run_id, "completed")
+    assert other.ok("queue", "resume", "event", "--all-accounts")["pauses"][0]["held"] == 0
 
 
 @given(st.lists(st.floats(0, 1e9), min_size=1))
@@ -94,7 +94,9 @@ def test_a_pause_expires_unless_something_comes_before_its_end(steps):
     assert len(expired) == sum(minutes is not None and minutes <= gap for gap, minutes in steps)
 
 
-PAUSES = st.builds(PauseInfo, family=st.just("event"), account_id=st.just(1), held=st.integers(0, 2))
+PAUSES = st.integers(0, 2).map(
+    lambda held: PauseInfo(family="event", account_id=1, reason=None, expires_at=NOON, held=held)
+)
 
 
 @given(st.builds(Facts, *[st.integers(0, 2)] * 3, st.lists(PAUSES, max_size=2), st.sampled_from([0, 299, 301])))

@@ -9,7 +9,8 @@ import click
 from remits_cli import App, Effect, command, group
 from remits_cli.codes import Code
 from remits_cli.json_input import json_object
-from remits_ops.commands.options import all_accounts, duration_option, given, hours, limit
+from remits_cli.options import all_accounts
+from remits_ops.commands.options import duration_option, given, hours, in_account, limit
 from remits_ops.commands.waiting import turns
 from remits_ops.contract.logs import EMIT, LIST, STATS, TAIL, Log, LogLine, LogQuery, LogStats, NewLine, Tail
 from remits_ops.render import logs as render
@@ -61,7 +62,7 @@ def provenance(function: F) -> F:
 def _listed(app: App, options: dict[str, Any]) -> Log:
     found = app.client.call(LIST, LogQuery(**given(options)))
     if found.entries:
-        account = ["--account-id", found.entries[0].account_id] if options["all_accounts"] else []
+        account = in_account(app, found.entries[0].account_id)
         app.suggest("See the newest one's trace", "o11y", "trace", found.entries[0].trace_id, *account)
     return found
 

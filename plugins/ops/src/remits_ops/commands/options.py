@@ -39,13 +39,18 @@ def limit(default: int, *aliases: str) -> Callable[[F], F]:
 
 
 hours = click.option("--hours", type=float, metavar="N", help="How far back to look (24).")
-all_accounts = click.option("--all-accounts", is_flag=True, help="In every account that you may read.")
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+    """For a request. `--all-accounts` is not among them: it has taken the account out of the world."""
+    return {name: value for name, value in options.items() if value is not None and name != "all_accounts"}
 
 
 def same_scope(app: App) -> list[str]:
     """For a next action."""
     return ["--all-accounts"] if app.options.get("all_accounts") else []
+
+
+def in_account(app: App, account_id: int) -> list[object]:
+    """For a next action about one thing that was found."""
+    return [] if account_id == app.claim.repo_account_id else ["--account-id", account_id]

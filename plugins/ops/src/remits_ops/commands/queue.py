@@ -4,10 +4,11 @@ from typing import Any
 import click
 
 from remits_cli import App, Effect, command, group
+from remits_cli.options import all_accounts
 from remits_ops.commands.events import send
-from remits_ops.commands.options import all_accounts, duration_option, given, hours, limit, same_scope
+from remits_ops.commands.options import duration_option, given, hours, limit, same_scope
 from remits_ops.commands.runs import suggest_after
-from remits_ops.contract import Scoped, Window
+from remits_ops.contract import Window
 from remits_ops.contract import queue as contract
 from remits_ops.contract.queue import (
     Control,
@@ -31,9 +32,9 @@ emit.name = "emit"
 
 @command(effect=Effect.READ, render=render.depth)
 @all_accounts
-def depth(app: App, all_accounts: bool) -> Depth:
+def depth(app: App, **_: object) -> Depth:
     """Count the tasks that are waiting, by priority and family."""
-    found = app.client.call(contract.DEPTH, Scoped(all_accounts=all_accounts))
+    found = app.client.call(contract.DEPTH, None)
     if found.depth or found.scheduled:
         app.suggest("List them", "queue", "list", *same_scope(app))
     return found
@@ -53,7 +54,7 @@ def stats(app: App, **options: Any) -> QueueStats:
 @all_accounts
 def list_waiting(app: App, **options: Any) -> Waiting:
     """List the queued tasks, the most urgent first."""
-    return app.client.call(contract.LIST, Window(**options))
+    return app.client.call(contract.LIST, Window(**given(options)))
 
 
 @command(effect=Effect.READ, render=render_run)
@@ -72,7 +73,7 @@ def inspect(app: App, run_id: str) -> RunDetail:
 @all_accounts
 def pause(app: App, ttl: float, **options: Any) -> PausesChanged:
     """Start no more tasks of a family, such as event, cron or test_run. Running ones go on. Only an operator may."""
-    changed = app.client.call(contract.PAUSE, PauseRequest(seconds=ttl, **options))
+    changed = app.client.call(contract.PAUSE, PauseRequest(seconds=ttl, **given(options)))
     app.suggest("End the pause", "queue", "resume", options["family"], *same_scope(app))
     return changed
 
@@ -83,7 +84,7 @@ def pause(app: App, ttl: float, **options: Any) -> PausesChanged:
 @all_accounts
 def resume(app: App, **options: Any) -> PausesChanged:
     """End a family's pause. Only an operator may."""
-    changed = app.client.call(contract.RESUME, Resumption(**options))
+    changed = app.client.call(contract.RESUME, Resumption(**given(options)))
     app.suggest("Check again", "jobs", "status", *same_scope(app))
     return changed
 
@@ -99,9 +100,9 @@ def status(app: App, **options: Any) -> Control:
 
 @command(effect=Effect.READ, render=render.schedules)
 @all_accounts
-def schedules(app: App, all_accounts: bool) -> Schedules:
+def schedules(app: App, **_: object) -> Schedules:
     """List the Actions whose sidecar on trunk has a schedule, and when each runs next."""
-    return app.client.call(contract.SCHEDULES, Scoped(all_accounts=all_accounts))
+    return app.client.call(contract.SCHEDULES, None)
 
 
 queue = group(emit, depth, stats, list_waiting, inspect, pause, resume, schedules)

@@ -3,11 +3,11 @@ from typing import Any
 
 import click
 
-from remits_cli import App, Effect, NextAction, command
+from remits_cli import App, Effect, Model, NextAction, command
 from remits_cli.codes import Code
-from remits_ops.commands.options import all_accounts, duration_option, given, hours, limit, same_scope
+from remits_cli.options import all_accounts
+from remits_ops.commands.options import duration_option, given, hours, in_account, limit, same_scope
 from remits_ops.commands.waiting import turns
-from remits_ops.contract import Scoped
 from remits_ops.contract import runs as contract
 from remits_ops.contract.runs import Mended, RunDetail, RunQuery, RunRef, Runs, RunStatus, Sweep
 from remits_ops.render import runs as render
@@ -26,7 +26,7 @@ def suggest_after(app: App, found: RunDetail) -> None:
     elif found.paused:
         app.suggest("See the pause that holds it", "queue", "control", "status")
     else:
-        app.suggest("See its timeline", "o11y", "trace", found.trace_id)
+        app.suggest("See its timeline", "o11y", "trace", found.trace_id, *in_account(app, found.account_id))
 
 
 @command(effect=Effect.READ, render=render.runs, examples=["", "--status failed --hours 2"])
@@ -49,7 +49,7 @@ def runs(app: App, **options: Any) -> Runs:
     if any(each.repeatable for each in found.runs):
         app.suggest("Retry interrupted runs", "runs", "retry", *same_scope(app))
     if found.runs:
-        app.suggest("See the first", "run", found.runs[0].run_id)
+        app.suggest("See the first", "run", found.runs[0].run_id, *in_account(app, found.runs[0].account_id))
     return found
 
 
@@ -57,9 +57,9 @@ def runs(app: App, **options: Any) -> Runs:
 @duration_option("--older-than", None, "Also those that have been running this long, which must be 5m or more")
 @click.option("--apply", is_flag=True, help="End them. Without it, they are only listed.")
 @all_accounts
-def sweep(app: App, older_than: float | None, apply: bool, all_accounts: bool) -> Mended:
+def sweep(app: App, older_than: float | None, apply: bool, **_: object) -> Mended:
     """End, as interrupted, the runs whose process is gone. Only an operator may."""
-    request = Sweep(older_than=older_than, all_accounts=all_accounts)
+    request = Sweep(older_than=older_than)
     found = app.client.call(contract.SWEEP if apply else contract.PREVIEW_SWEEP, request)
     if found.total and not apply:
         old = ["--older-than", f"{older_than:.0f}s"] if older_than else []
@@ -72,10 +72,10 @@ def sweep(app: App, older_than: float | None, apply: bool, all_accounts: bool) -
 @command(narrow=writes_if_applied, render=render.retried)
 @click.option("--apply", is_flag=True, help="Queue them. Without it, they are only listed.")
 @all_accounts
-def retry(app: App, apply: bool, all_accounts: bool) -> Mended:
+def retry(app: App, apply: bool, **_: object) -> Mended:
     """Queue the interrupted runs again. Each begins anew, and repeats what it had done. Only an operator may."""
     endpoint = contract.RETRY_ALL if apply else contract.PREVIEW_RETRY_ALL
-    found = app.client.call(endpoint, Scoped(all_accounts=all_accounts))
+    found = app.client.call(endpoint, Model())
     if found.total and not apply:
         app.suggest("Queue them", "runs", "retry", "--apply", *same_scope(app))
     else:

@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from remits_cli import App, Effect, command, group
-from remits_ops.commands.options import all_accounts, given, hours, limit
+from remits_cli.options import all_accounts
+from remits_ops.commands.options import given, hours, limit
 from remits_ops.contract.logs import TIMELINE, LogQuery, Timeline
 from remits_ops.render import logs as render
 
@@ -14,7 +15,7 @@ from remits_ops.render import logs as render
 @all_accounts
 def trace(app: App, **options: Any) -> Timeline:
     """Follow one command through its requests, its tasks, and what their components logged."""
-    return app.client.call(TIMELINE, LogQuery(**options))
+    return app.client.call(TIMELINE, LogQuery(**given(options)))
 
 
 @command(effect=Effect.READ, render=render.timeline)

@@ -14,11 +14,6 @@ Seconds = Annotated[float, Field(gt=0, le=MOST_SECONDS)]
 Number = Annotated[int, Field(ge=0, lt=2**63)]
 
 
-class Scoped(Model):
-    all_accounts: bool = False
-    """Every account that the caller may read, as where the world has none."""
-
-
-class Window(Scoped):
+class Window(Model):
     hours: Hours = 24
     limit: Limit = 20

@@ -5,7 +5,7 @@ from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, JsonValue
 
 from remits_cli import Effect, Endpoint, Model
 from remits_cli.fields import Label
-from remits_ops.contract import Hours, Limit, Number, Scoped
+from remits_ops.contract import Hours, Limit, Number
 
 _Level = Literal["default", "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"]
 LEVELS = get_args(_Level)
@@ -19,7 +19,7 @@ def _level(word: object) -> str:
 Level = Annotated[_Level, BeforeValidator(_level)]
 
 
-class LogQuery(Scoped):
+class LogQuery(Model):
     hours: Hours | None = None
     """None is a day, or any time for a trace."""
     limit: Limit = 50

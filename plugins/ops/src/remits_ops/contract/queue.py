@@ -1,9 +1,10 @@
 from datetime import datetime
+from types import NoneType
 from typing import Literal
 
 from remits_cli import DataMode, Effect, Endpoint, Model
 from remits_cli.fields import Label
-from remits_ops.contract import Scoped, Seconds, Window
+from remits_ops.contract import Seconds, Window
 from remits_ops.contract.runs import Run, RunDetail, RunRef, RunStatus
 
 
@@ -46,7 +47,7 @@ class Waiting(Model):
     truncated: bool
 
 
-class Resumption(Scoped):
+class Resumption(Model):
     family: Label
     reason: Label | None = None
 
@@ -100,11 +101,11 @@ class Schedules(Model):
     total: int
 
 
-DEPTH = Endpoint("ops/queue/depth", Scoped, Depth, Effect.READ)
+DEPTH = Endpoint("ops/queue/depth", NoneType, Depth, Effect.READ)
 STATS = Endpoint("ops/queue/stats", Window, QueueStats, Effect.READ)
 LIST = Endpoint("ops/queue/list", Window, Waiting, Effect.READ)
 INSPECT = Endpoint("ops/queue/inspect", RunRef, RunDetail, Effect.READ)
 PAUSE = Endpoint("ops/queue/pause", PauseRequest, PausesChanged, Effect.WRITE)
 RESUME = Endpoint("ops/queue/resume", Resumption, PausesChanged, Effect.WRITE)
 CONTROL = Endpoint("ops/queue/control", Window, Control, Effect.READ)
-SCHEDULES = Endpoint("ops/queue/schedules", Scoped, Schedules, Effect.READ)
+SCHEDULES = Endpoint("ops/queue/schedules", NoneType, Schedules, Effect.READ)

@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue
 from remits_cli import Effect, Endpoint, Model
 from remits_cli.fields import Label
 from remits_components.contract import Resolution, RunSource, Staged
-from remits_ops.contract import MOST_SECONDS, Scoped, Window
+from remits_ops.contract import MOST_SECONDS, Window
 
 PRIORITIES = ("P0", "P1", "P2", "P3")
 YOUNGEST_SWEPT_SECONDS = 300
@@ -87,7 +87,7 @@ class RunRef(Model):
     run_id: Label
 
 
-class Sweep(Scoped):
+class Sweep(Model):
     older_than: Annotated[float, Field(ge=YOUNGEST_SWEPT_SECONDS, le=MOST_SECONDS)] | None = None
 
 
@@ -128,7 +128,7 @@ CANCEL = Endpoint("ops/runs/cancel", RunRef, RunDetail, Effect.WRITE)
 RETRY = Endpoint("ops/runs/retry", RunRef, RunDetail, Effect.WRITE)
 PREVIEW_SWEEP = Endpoint("ops/runs/sweep/preview", Sweep, Mended, Effect.DRY_RUN)
 SWEEP = Endpoint("ops/runs/sweep", Sweep, Mended, Effect.WRITE)
-PREVIEW_RETRY_ALL = Endpoint("ops/runs/retry-all/preview", Scoped, Mended, Effect.DRY_RUN)
-RETRY_ALL = Endpoint("ops/runs/retry-all", Scoped, Mended, Effect.WRITE)
+PREVIEW_RETRY_ALL = Endpoint("ops/runs/retry-all/preview", Model, Mended, Effect.DRY_RUN)
+RETRY_ALL = Endpoint("ops/runs/retry-all", Model, Mended, Effect.WRITE)
 SEND = Endpoint("ops/events/send", NewEvent, Event, Effect.WRITE)
 READ_EVENT = Endpoint("ops/events/read", EventRef, Event, Effect.READ)

@@ -1,12 +1,14 @@
 """The `schedule` of an Action's sidecar, and when it is next due."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import from_json
 
 from remits_cli import DataMode, Model
 from remits_cli.fields import explain
@@ -40,13 +42,21 @@ def _zone(name: str) -> str:
     raise ValueError("it is no time zone; write one like Europe/Berlin")
 
 
+def _json_object(value: object) -> object:
+    """A sidecar has only text, so YAML's own 7 would reach the Action as "7"."""
+    with suppress(ValueError):
+        if isinstance(value, str) and isinstance(from_json(value, allow_inf_nan=False), dict):
+            return value
+    raise ValueError("""write a JSON object within single quotes, as in input: '{"days": 7}'""")
+
+
 class Terms(Model):
     model_config = ConfigDict(extra="forbid")
 
     cron: Annotated[str, Field(max_length=500), AfterValidator(_expression)]
     timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
     data_mode: Annotated[DataMode, BeforeValidator(lambda value: str(value).lower())] = DataMode.PROD
-    input: dict[str, JsonValue] = {}
+    input: Annotated[str, BeforeValidator(_json_object)] = "{}"
 
     def next_after(self, moment: datetime) -> datetime | None:
         # In the hour that a clock repeats, the next time on the clock may have passed already.

@@ -62,7 +62,7 @@ def statistics(db: Transaction, conditions: list[ColumnElement[bool]]) -> LogSta
 @routes.serve(contract.LIST)
 def list_lines(call: Call, query: LogQuery) -> Log:
     """The newest lines that match."""
-    conditions = matching(Scope.of(call, query), query)
+    conditions = matching(Scope.of(call), query)
     entries = newest(call.db, conditions, query.limit)
     total = len(entries) if len(entries) < query.limit else call.db.scalar(select(func.count()).where(*conditions)) or 0
     return Log(entries=entries, total=total, truncated=total > len(entries))
@@ -85,7 +85,7 @@ def tail(call: Call, query: Tail) -> LogTail:
 @routes.serve(contract.STATS)
 def stats(call: Call, query: LogQuery) -> LogStats:
     """How many lines match, by level and by component."""
-    return statistics(call.db, matching(Scope.of(call, query), query))
+    return statistics(call.db, matching(Scope.of(call), query))
 
 
 @routes.serve(contract.EMIT)

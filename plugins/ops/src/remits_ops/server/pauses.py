@@ -93,7 +93,7 @@ def resume(call: Call, request: Resumption) -> PausesChanged:
 @routes.serve(contract.CONTROL)
 def control(call: Call, window: Window) -> Control:
     """The pauses in force, and what has happened to pauses within the window, newest first."""
-    scope, start = Scope.of(call, window), since(window.hours)
+    scope, start = Scope.of(call), since(window.hours)
     made = Receipt.created_at >= start - timedelta(seconds=MOST_SECONDS)
     receipts = select(Receipt, User.email).join(User).where(Receipt.kind == KIND, *scope.covers(Receipt), made)
     history = starmap(_deed, call.db.execute(receipts.order_by(Receipt.created_at)))
@@ -103,7 +103,7 @@ def control(call: Call, window: Window) -> Control:
 
 
 def _controlled(call: Call, request: Resumption) -> tuple[Scope, str]:
-    scope = Scope.of(call, request)
+    scope = Scope.of(call)
     scope.require_operator(call, "pause or resume the queue")
     queued = {name_key(name): name for name in sorted(families(call.platform)) if name != READER}
     if (family := queued.get(name_key(request.family))) is None:

@@ -9,7 +9,7 @@ from sqlalchemy import case, func, select
 
 from remits_cli import NextAction
 from remits_ops.codes import OpsCode
-from remits_ops.contract import Scoped, Window
+from remits_ops.contract import Window
 from remits_ops.contract import queue as contract
 from remits_ops.contract.queue import Depth, Percentiles, QueueStats, Waiting
 from remits_ops.contract.runs import PRIORITIES, RunDetail, RunRef, RunStatus
@@ -58,15 +58,15 @@ def depth_of(db: Transaction, scope: Scope) -> Depth:
 
 
 @routes.serve(contract.DEPTH)
-def depth(call: Call, request: Scoped) -> Depth:
+def depth(call: Call, _: None) -> Depth:
     """How much is waiting."""
-    return depth_of(call.db, Scope.of(call, request))
+    return depth_of(call.db, Scope.of(call))
 
 
 @routes.serve(contract.STATS)
 def stats(call: Call, window: Window) -> QueueStats:
     """The tasks that ended within the window, or are under way. A task waits from when it is due until it starts."""
-    db, scope = call.db, Scope.of(call, window)
+    db, scope = call.db, Scope.of(call)
     lately = recent(scope, since(window.hours))
     by_status, by_family = tallies(db, lately)
     times = select(Task.priority, Task.due_at, Task.started_at, Task.finished_at).where(Task.started_at.is_not(None))
@@ -94,7 +94,7 @@ def stats(call: Call, window: Window) -> QueueStats:
 @routes.serve(contract.LIST)
 def list_waiting(call: Call, window: Window) -> Waiting:
     """The queued tasks: those that are due by priority and age, and then the others by their time."""
-    queued = *Scope.of(call, window).covers(Task), Task.status == Status.QUEUED
+    queued = *Scope.of(call).covers(Task), Task.status == Status.QUEUED
     rank = case((Task.due_at <= now(), Task.priority), else_=len(PRIORITIES))
     found = listed(call.db, tasks(call.platform, *queued).order_by(rank, Task.due_at).limit(window.limit))
     total = counted(call.db, *queued)

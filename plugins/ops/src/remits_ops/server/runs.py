@@ -4,9 +4,8 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, and_, func
 
-from remits_cli import NextAction
+from remits_cli import Model, NextAction
 from remits_ops.codes import OpsCode
-from remits_ops.contract import Scoped
 from remits_ops.contract import runs as contract
 from remits_ops.contract.runs import Mended, RunDetail, RunQuery, RunRef, Runs, RunStatus, StaleSignals, Sweep
 from remits_ops.server.run_views import FAILED, counted, detail, find, listed, recent, repeatable, tasks
@@ -31,7 +30,7 @@ _LATEST_FIRST = func.coalesce(Task.started_at, Task.finished_at, Task.due_at).de
 @routes.serve(contract.LIST)
 def list_runs(call: Call, query: RunQuery) -> Runs:
     """Newest first. Asked for by their status, those that have not come to an end are listed whatever their age."""
-    db, scope = call.db, Scope.of(call, query)
+    db, scope = call.db, Scope.of(call)
     conditions = scope.covers(Task) if query.status in UNSETTLED else recent(scope, since(query.hours))
     conditions += [Task.family == query.family] if query.family else []
     conditions += [_having(query.status)] if query.status else []
@@ -80,7 +79,7 @@ def retry(call: Call, request: RunRef) -> RunDetail:
 @routes.serve(contract.SWEEP)
 def sweep(call: Call, request: Sweep) -> Mended:
     """Runs whose process is gone, or that have gone on too long. Only the writing endpoint ends them."""
-    scope, stale = Scope.of(call, request), task_control.orphaned()
+    scope, stale = Scope.of(call), task_control.orphaned()
     if request.older_than:
         stale |= Task.started_at < now() - timedelta(seconds=request.older_than)
     which = and_(*scope.covers(Task), Task.status == Status.RUNNING, stale)
@@ -92,9 +91,9 @@ def sweep(call: Call, request: Sweep) -> Mended:
 
 @routes.serve(contract.PREVIEW_RETRY_ALL)
 @routes.serve(contract.RETRY_ALL)
-def retry_all(call: Call, request: Scoped) -> Mended:
+def retry_all(call: Call, _: Model) -> Mended:
     """Interrupted runs that can begin again. Only the writing endpoint queues them."""
-    scope = Scope.of(call, request)
+    scope = Scope.of(call)
     found = _mended(call, and_(*scope.covers(Task), repeatable(call.platform)))
     if not call.effect.writes:
         return found

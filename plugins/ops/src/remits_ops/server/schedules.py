@@ -4,6 +4,7 @@ So a time fires once however many workers there are, runs never overlap, downtim
 and the embedded platform stays, as it does for any queued task.
 """
 
+import json
 import secrets
 from contextlib import suppress
 from datetime import timedelta
@@ -16,7 +17,6 @@ from remits_components.layout import Family
 from remits_components.server import ledger
 from remits_components.server.resolution import Resolver, pin_of
 from remits_components.server.tables import TRUNK, Revision
-from remits_ops.contract import Scoped
 from remits_ops.contract.queue import SCHEDULES, ScheduleInfo, Schedules
 from remits_ops.server.cron import Scheduled, Terms
 from remits_ops.server.run_views import OPEN
@@ -74,7 +74,7 @@ def fire(job: Job) -> Outcome:
     if terms.data_mode is not job.world.data_mode:
         return Outcome("skipped")
     outcome = errands.perform(
-        job, errands.Errand(pin=resolver.pin, account_id=account_id, component=action, input=terms.input)
+        job, errands.Errand(pin=resolver.pin, account_id=account_id, component=action, input=json.loads(terms.input))
     )
     if schedule.task_id == job.task.id:
         _plan(job.platform, schedule)
@@ -98,10 +98,10 @@ def listed(db: Transaction, scope: Scope) -> list[ScheduleInfo]:
 
 
 @routes.serve(SCHEDULES)
-def schedules(call: Call, request: Scoped) -> Schedules:
+def schedules(call: Call, _: None) -> Schedules:
     """The Actions that run by the clock."""
     keep_up(call.platform)
-    found = listed(call.db, Scope.of(call, request))
+    found = listed(call.db, Scope.of(call))
     return Schedules(schedules=found, total=len(found))
 
 

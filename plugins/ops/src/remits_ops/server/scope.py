@@ -7,7 +7,6 @@ from typing import Any, Self
 from sqlalchemy import ColumnElement
 
 from remits_cli import DataMode
-from remits_ops.contract import Scoped
 from remits_platform.contract import Role
 from remits_platform.server.access import readable_accounts, require_role
 from remits_platform.server.calls import Call
@@ -22,9 +21,10 @@ class Scope:
     data_mode: DataMode
 
     @classmethod
-    def of(cls, call: Call, request: Scoped) -> Self:
+    def of(cls, call: Call) -> Self:
+        """The world's account or, without one, every account that the caller may read."""
         lane, account = call.world.data_mode, call.claim.repo_account_id
-        if account and not request.all_accounts:
+        if account:
             return cls([account], lane)
         with call.platform.database.read() as db:
             return cls(readable_accounts(db, call.principal, lane), lane)

@@ -34,10 +34,10 @@ routes = Routes()
 @routes.serve(JOBS)
 def jobs(call: Call, window: Window) -> Jobs:
     """Healthy, degraded or down, and why."""
-    db, scope, lane = call.db, Scope.of(call, window), other_lane(call)
+    db, scope, lane = call.db, Scope.of(call), other_lane(call)
     also = [each for each in scope.accounts if is_authorized(db, call.principal, Effect.READ, each, lane)]
     return Jobs(
-        overall=_overall(call, scope, window),
+        overall=_overall(call, scope),
         queue=depth_of(db, scope),
         pauses=pauses.active(db, scope),
         runs=tallies(db, recent(scope, since(window.hours)))[0],
@@ -45,14 +45,14 @@ def jobs(call: Call, window: Window) -> Jobs:
             Process(node_id=node.id, role=node.role, host=node.host, alive=is_alive)
             for node, is_alive in db.execute(select(Node, alive()).order_by(Node.started_at))
         ],
-        other_lane=_overall(call, Scope(also, lane), window).status if also else None,
+        other_lane=_overall(call, Scope(also, lane)).status if also else None,
     )
 
 
 @routes.serve(SUMMARY)
 def summary(call: Call, window: Window) -> Summary:
     """Landings, runs, errors, tickets and cost within the window."""
-    db, scope, start = call.db, Scope.of(call, window), since(window.hours)
+    db, scope, start = call.db, Scope.of(call), since(window.hours)
     landed = Revision.account_id.in_(scope.accounts), Revision.created_at >= start
     latest = select(Revision, User.email).join(User).where(*landed).order_by(Revision.created_at.desc())
     log = logs.statistics(db, logs.matching(scope, LogQuery(hours=window.hours, level="error")))
@@ -61,7 +61,7 @@ def summary(call: Call, window: Window) -> Summary:
     turns, tokens, usd = db.execute(spent.where(AiTurn.created_at >= start, ~AiTurn.mocked)).one()
     return Summary(
         hours=window.hours,
-        status=_overall(call, scope, window).status,
+        status=_overall(call, scope).status,
         landings=db.scalar(select(func.count()).where(*landed)) or 0,
         recent_landings=[
             Landing(
@@ -83,7 +83,7 @@ def summary(call: Call, window: Window) -> Summary:
     )
 
 
-def _overall(call: Call, scope: Scope, window: Window) -> Overall:
+def _overall(call: Call, scope: Scope) -> Overall:
     db, platform, ours = call.db, call.platform, scope.covers(Task)
     oldest = db.scalar(select(func.min(Task.due_at)).where(*ours, runnable()))
     key_problem = vault.key_problem(platform, db.scalar(select(Secret).where(*scope.covers(Secret)).limit(1)))
@@ -99,4 +99,4 @@ def _overall(call: Call, scope: Scope, window: Window) -> Overall:
         key_problem=key_problem.message if key_problem else None,
         problems=platform.problems,
     )
-    return diagnose(facts, ["--all-accounts"] if window.all_accounts or not call.claim.repo_account_id else [])
+    return diagnose(facts, [] if call.claim.repo_account_id else ["--all-accounts"])

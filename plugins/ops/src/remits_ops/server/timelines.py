@@ -18,7 +18,7 @@ routes = Routes()
 @routes.serve(TIMELINE)
 def timeline(call: Call, query: LogQuery) -> Timeline:
     """The latest moments of a trace, a session or a machine."""
-    scope = Scope.of(call, query)
+    scope = Scope.of(call)
     moments = [
         Moment(
             timestamp=line.timestamp,
