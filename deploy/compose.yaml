@@ -1,11 +1,13 @@
 # Untested. Two replicas and two workers on one PostgreSQL, behind Caddy, which gets the certificate.
-# Put DOMAIN and POSTGRES_PASSWORD (letters and digits) in deploy/.env, and the platform's settings in deploy/settings.json.
+# Put DOMAIN, POSTGRES_PASSWORD (letters and digits) and REMITS_SECRETS_KEY in deploy/.env,
+# and the platform's settings in deploy/settings.json.
 name: remits
 
 x-node: &node
   build: {context: .., dockerfile: deploy/Dockerfile}
   environment:
     REMITS_DATABASE_URL: postgresql://remits:${POSTGRES_PASSWORD:?}@database/remits
+    REMITS_SECRETS_KEY: ${REMITS_SECRETS_KEY:-}
     REMITS_SETTINGS: /settings.json
   volumes: [./settings.json:/settings.json:ro]
   # bubblewrap needs user namespaces and a /proc of its own, which Docker's defaults deny.

@@ -1,7 +1,6 @@
 import base64
 import json
 import subprocess
-import zipfile
 from urllib.parse import quote
 
 from sqlalchemy import inspect, select, update
@@ -70,8 +69,9 @@ def test_a_secret_that_is_logged_returned_and_sent_is_in_no_table_file_bundle_or
         account.write(
             SUITE, suite(passes=f"ctx.action('Leak', {given})", fails=f"ctx.action('Leak', {given | {'fail': True}})")
         )
+        account.ok("verify", "start", "--summary", "It leaks")
         shown = [
-            account("test", "run", "--html", "run.html", "--junit", "run.xml"),
+            account("verify", "test", "--junit", "run.xml"),
             account("send", "leak", "--data", json.dumps(given), "--follow", "--json"),
             account("send", "leak", "--data", json.dumps(given | {"fail": True}), "--follow"),
             account(
@@ -84,6 +84,9 @@ def test_a_secret_that_is_logged_returned_and_sent_is_in_no_table_file_bundle_or
     # This one never asks for the secret: it only arrives in a request.
     assert post(url_of(account, "Door"), json={"signature": VALUE}).status_code == 200
     assert account.ok("secrets", "lease", "PARTNER_KEY")["secret"] == VALUE
+    task_id = shown[0].result["taskId"]
+    account("test", "compare", "--base", task_id, "--head", task_id, "--html", "compared.html")
+    account("verify", "report", "--html", "run.html")
     account.ok("platform", "backup", "all.backup")
 
     assert [ran.code for ran in shown] == ["TEST_FAILED", None, "JOB_FAILED", None, None, None, None]
@@ -104,8 +107,8 @@ def test_a_secret_that_is_logged_returned_and_sent_is_in_no_table_file_bundle_or
     assert all("[REDACTED]" in places[name] for name in ("system_logs", "records", "documents", "task_handles"))
     places |= dict(files_under(account.state, account.cwd))
     places |= {str(ran.envelope.command): ran.stdout + ran.stderr for ran in shown}
-    with zipfile.ZipFile(account.cwd / "all.backup") as backup:
-        places |= {f"backup {name}": backup.read(name).decode(errors="replace") for name in backup.namelist()}
+    assert all("[REDACTED]" in places[str(account.cwd / name)] for name in ("run.xml", "compared.html", "all.backup"))
+    assert "It leaks" in places[str(account.cwd / "run.html")]
     key = (account.state / "platform/secrets-key").read_text().strip()
     assert [name for name, text in places.items() if key in text] == [str(account.state / "platform/secrets-key")]
     assert [(name, trace) for name, text in places.items() for trace in (*TRACES, quote(VALUE)) if trace in text] == []

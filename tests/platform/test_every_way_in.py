@@ -28,6 +28,7 @@ OPEN = {
     "/cli/events": set(),
     "/t/{token}": {403},
     "/t/{token}/{part:path}": {403},
+    "/hooks/github/{account_id}/{data_mode}": {403},
     "/.well-known/oauth-authorization-server": {200},
     "/cli/signin/token": {400},
     "/cli/signin/device": {400},
@@ -124,7 +125,7 @@ class Walk:
         with database(self.owner) as db:
             topics = db.scalars(select(Event.topic).filter_by(account_id=self.home, data_mode="test").distinct()).all()
         assert {"tickets", f"task:{self.things['taskId']}"} <= set(topics)
-        for topic in topics:
+        for topic in (*topics, "*"):
             assert self.listen(self.viewer, topic, f"&repoAccountId={self.home}", 30)
             for token, world in (
                 ("", f"&repoAccountId={self.home}"),

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from remits_platform.server.host import Platform
 from remits_platform.server.settings import Settings
 from remits_platform.server.web import create_app
+from support.operating import set_secret
 from support.tickets import open_ticket
 from support.tools import use
 
@@ -55,7 +56,18 @@ def furnish(sample):
     invoice = posted["result"]["result"]
     [record, *_] = use(sample, "mcp_record_listing", recordType="object")["records"]
     sample.ok("agent", "register", "--label", MARK)
+    event = sample.ok("send", "Post Invoice", "--data", json.dumps(given["actionInput"]), "--follow")
+    sample.ok("notify", "wait", sample.ok("notify", "send", MARK)["eventId"])
+    sample.ok("otel", "emit", MARK)
+    set_secret(sample, MARK, f"{MARK}-value")
     named = {
+        "runId": event["run"]["runId"],
+        "eventId": event["eventId"],
+        "trace": event["run"]["traceId"],
+        "subscriptionId": sample.ok("webhook", "subscribe", "platform", "*")["subscriptionId"],
+        "leaseId": sample.ok("secrets", "lease", MARK)["leaseId"],
+        "secret": "another-value",
+        "family": "event",
         "accountId targetAccountId parentId parentAccountId implementationAccountId anchorAccountId": account,
         "accountIds": [account],
         "ticketId ticket": ticket,

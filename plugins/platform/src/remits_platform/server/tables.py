@@ -110,7 +110,7 @@ class Receipt(Table):
         Index(None, "account_id", "created_at"),
         Index(None, "kind", "account_id", "created_at"),
         Index(None, "audited", "created_at"),
-        Index(None, "trace_id"),
+        Index(None, "trace_id", "account_id", "created_at"),
         Index(None, "workspace", "kind", "account_id", "created_at"),
         Index(None, "workstream_id", "kind", "account_id", "created_at"),
     )

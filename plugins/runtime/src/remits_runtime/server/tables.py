@@ -85,7 +85,7 @@ class LogEntry(InLane, Table):
     __table_args__ = (
         Index(None, "account_id", "data_mode", "timestamp"),
         Index("ix_system_logs_order", "account_id", "data_mode", "id"),
-        Index(None, "thread"),
+        Index(None, "thread", "account_id", "data_mode", "timestamp"),
     )
     id: Mapped[int] = mapped_column(Serial, primary_key=True)
     timestamp: Mapped[datetime]

@@ -153,7 +153,9 @@ def upgrade() -> None:
     with op.batch_alter_table("receipts", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_receipts_account_id"), ["account_id", "created_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_receipts_audited"), ["audited", "created_at"], unique=False)
-        batch_op.create_index(batch_op.f("ix_receipts_trace_id"), ["trace_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_receipts_trace_id"), ["trace_id", "account_id", "created_at"], unique=False
+        )
         batch_op.create_index(batch_op.f("ix_receipts_kind"), ["kind", "account_id", "created_at"], unique=False)
         batch_op.create_index(
             batch_op.f("ix_receipts_workspace"), ["workspace", "kind", "account_id", "created_at"], unique=False

@@ -117,7 +117,9 @@ def upgrade() -> None:
             batch_op.f("ix_system_logs_account_id"), ["account_id", "data_mode", "timestamp"], unique=False
         )
         batch_op.create_index("ix_system_logs_order", ["account_id", "data_mode", "id"], unique=False)
-        batch_op.create_index(batch_op.f("ix_system_logs_thread"), ["thread"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_system_logs_thread"), ["thread", "account_id", "data_mode", "timestamp"], unique=False
+        )
 
     op.create_table(
         "document_fields",
