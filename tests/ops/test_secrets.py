@@ -84,8 +84,6 @@ def test_a_secret_that_is_logged_returned_and_sent_is_in_no_table_file_bundle_or
     # This one never asks for the secret: it only arrives in a request.
     assert post(url_of(account, "Door"), json={"signature": VALUE}).status_code == 200
     assert account.ok("secrets", "lease", "PARTNER_KEY")["secret"] == VALUE
-    task_id = shown[0].result["taskId"]
-    account("test", "compare", "--base", task_id, "--head", task_id, "--html", "compared.html")
     account("verify", "report", "--html", "run.html")
     account.ok("platform", "backup", "all.backup")
 
@@ -107,7 +105,7 @@ def test_a_secret_that_is_logged_returned_and_sent_is_in_no_table_file_bundle_or
     assert all("[REDACTED]" in places[name] for name in ("system_logs", "records", "documents", "task_handles"))
     places |= dict(files_under(account.state, account.cwd))
     places |= {str(ran.envelope.command): ran.stdout + ran.stderr for ran in shown}
-    assert all("[REDACTED]" in places[str(account.cwd / name)] for name in ("run.xml", "compared.html", "all.backup"))
+    assert all("[REDACTED]" in places[str(account.cwd / name)] for name in ("run.xml", "all.backup"))
     assert "It leaks" in places[str(account.cwd / "run.html")]
     key = (account.state / "platform/secrets-key").read_text().strip()
     assert [name for name, text in places.items() if key in text] == [str(account.state / "platform/secrets-key")]

@@ -12,6 +12,7 @@ from remits_cli.plugins.catalog import CATALOG
 from remits_cli.plugins.index import Entry, PluginIndex
 
 BUDGET_BYTES = 24_000
+MOST_FAMILIES = 5
 MAIN_LOOP = (
     "whoami",
     "components stage",
@@ -41,7 +42,10 @@ class Offer:
 
     @property
     def family(self) -> str:
-        return self.entry["name"].partition(" ")[0]
+        """Its first word or, in a plugin with many first words, the plugin."""
+        plugin = str(self.entry["plugin"])
+        is_wide = plugin in CATALOG and len(CATALOG[plugin].commands) > MOST_FAMILIES
+        return plugin if is_wide else self.entry["name"].partition(" ")[0]
 
     @property
     def reads(self) -> bool:
