@@ -5,10 +5,12 @@ from urllib.parse import parse_qsl, urlencode
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sqlalchemy import delete
 
 from remits_signin.flows import challenge_of, has_browser
-from remits_signin.server.attempts import plain_code
-from support.backstage import eventually
+from remits_signin.server.attempts import MOST_FROM_ONE_ADDRESS, plain_code
+from remits_signin.server.tables import Attempt
+from support.backstage import database, eventually
 from support.people import Browser, auth
 
 VERIFIER, REDIRECT = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk", "http://127.0.0.1:9/callback"
@@ -138,3 +140,13 @@ def test_auth_opens_the_browser_that_is_named_and_a_terminal_without_one_gets_a_
         shown = screen.readline()
         process.kill()
     assert "/signin/device and enter the code" in shown
+
+
+def test_one_address_can_begin_only_so_many_sign_ins(ada):
+    with database(ada.owner) as db:
+        db.add_all(Attempt(address="127.0.0.1", request={}) for _ in range(MOST_FROM_ONE_ADDRESS))
+    try:
+        assert ada.cli("auth", "--device", "--base-url", ada.url).code == "RATE_LIMITED"
+    finally:
+        with database(ada.owner) as db:
+            db.execute(delete(Attempt))

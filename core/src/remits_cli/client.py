@@ -81,11 +81,10 @@ class PlatformClient:
         """Post a form without a token, as OAuth does. Its refusals are answers too."""
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
         response = self._send("POST", path, headers=headers, content=urlencode(form).encode())
-        if response.status_code == httpx.codes.NOT_FOUND and PROTOCOL_HEADER in response.headers:
-            raise not_installed(path.split("/")[2], f"On {self._app.world.base_url}, {path}")
-        if PROTOCOL_HEADER not in response.headers or response.status_code not in (200, 400):
-            raise _not_a_platform(response)
-        return dict(response.json())
+        answer = self._document(path, response)
+        if isinstance(answer.get("error"), dict):
+            raise _refusal(answer["error"])
+        return answer
 
     def renew_token(self) -> bool:
         """After a refusal that gave no reason. Returns whether the token was stale, or raises the real reason."""
@@ -183,15 +182,19 @@ class PlatformClient:
                 return response
             time.sleep(max(pauses.pop(0), wait))
 
-    def _read(self, endpoint: Endpoint[Request, Response], response: httpx.Response) -> Response:
+    def _document(self, path: str, response: httpx.Response) -> dict[str, Any]:
         if response.headers.get(PROTOCOL_HEADER) != PROTOCOL:
             raise _not_a_platform(response)
         if response.status_code == httpx.codes.NOT_FOUND:
-            raise not_installed(endpoint.route.partition("/")[0], f"On {self._app.world.base_url}, {endpoint.path}")
+            raise not_installed(path.split("/")[2], f"On {self._app.world.base_url}, {path}")
         try:
-            answer = response.json()
+            document: dict[str, Any] = response.json()
         except ValueError:
             raise _not_a_platform(response) from None
+        return document
+
+    def _read(self, endpoint: Endpoint[Request, Response], response: httpx.Response) -> Response:
+        answer = self._document(endpoint.path, response)
         self._app.complete_world(answer.get("world") or {})
         for warning in answer.get("warnings", ()):
             self._app.warn(warning)
@@ -203,17 +206,21 @@ class PlatformClient:
                     f"The answer to {endpoint.path} has another shape than this version expects.",
                     fix="Install the same version of remits-cli as the platform runs.",
                 ) from error
-        problem, result = answer["error"], answer.get("result")
+        result = answer.get("result")
         with suppress(ValueError):
             result = endpoint.response.model_validate(result)
-        raise RemitsError(
-            problem["code"],
-            problem["message"],
-            Exit(problem["exitCode"]),
-            fix=problem["fix"],
-            result=result,
-            next_actions=[NextAction(tuple(argv), description) for argv, description in problem["nextActions"]],
-        )
+        raise _refusal(answer["error"], result)
+
+
+def _refusal(problem: dict[str, Any], result: object = None) -> RemitsError:
+    return RemitsError(
+        problem["code"],
+        problem["message"],
+        Exit(problem["exitCode"]),
+        fix=problem["fix"],
+        result=result,
+        next_actions=[NextAction(tuple(argv), description) for argv, description in problem["nextActions"]],
+    )
 
 
 def _not_a_platform(response: httpx.Response) -> RemitsError:

@@ -55,7 +55,7 @@ def authorize(http: Request) -> Response:
         except OAuth2Error as error:
             problem = f"This is not a sign-in that the CLI began: {error.description or error.error}"
             raise Code.USAGE(problem, fix="Run remits-cli auth, and open the whole address that it shows.") from None
-        return _take(http, attempts.begin(db, http.query_params))
+        return _take(http, attempts.begin(db, server.address, http.query_params))
 
 
 @routes.router.get(DEVICE_PAGE, response_class=HTMLResponse)

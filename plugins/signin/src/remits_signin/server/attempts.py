@@ -10,16 +10,22 @@ from remits_platform.server.database import Transaction, now
 from remits_signin.contract import ALL_ACCOUNTS
 from remits_signin.server.tables import Attempt
 
-MOST_AT_ONCE = 10_000
-"""Anybody can begin one, so they are bounded."""
+MOST_FROM_ONE_ADDRESS = 200
+"""Anybody can begin one. Bounding each address keeps a flood from shutting others out."""
 _KEPT = ("response_type", "client_id", "redirect_uri", "scope", "state", "code_challenge", "code_challenge_method")
 
 
-def begin(db: Transaction, request: Mapping[str, str], **columns: object) -> Attempt:
+def begin(db: Transaction, address: str, request: Mapping[str, str], **columns: object) -> Attempt:
     db.execute(delete(Attempt).where(Attempt.expires_at < now()))
-    if (db.scalar(select(func.count()).select_from(Attempt)) or 0) >= MOST_AT_ONCE:
-        raise PlatformCode.TRANSIENT("Too many sign-ins are under way. Try again in ten minutes.")
-    db.add(attempt := Attempt(request={name: request[name] for name in _KEPT if name in request}, **columns))
+    if (db.scalar(select(func.count()).where(Attempt.address == address)) or 0) >= MOST_FROM_ONE_ADDRESS:
+        raise PlatformCode.RATE_LIMITED(
+            "Too many sign-ins have begun at your address.", fix="Try again in ten minutes."
+        )
+    db.add(
+        attempt := Attempt(
+            address=address, request={name: request[name] for name in _KEPT if name in request}, **columns
+        )
+    )
     db.flush()
     return attempt
 

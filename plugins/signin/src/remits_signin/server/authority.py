@@ -111,9 +111,9 @@ class Authority(AuthorizationServer[Cli, Any, Response]):
 
     defer_anonymous_errors = False
 
-    def __init__(self, db: Transaction, settings: Settings, base_url: str) -> None:
+    def __init__(self, db: Transaction, settings: Settings, base_url: str, address: str) -> None:
         super().__init__()
-        self.db, self.settings, self.base_url = db, settings, base_url
+        self.db, self.settings, self.base_url, self.address = db, settings, base_url, address
         self.register_grant(_BrowserGrant, [_S256()])
         self.register_grant(_DeviceGrant)
         self.register_grant(_RefreshGrant)
@@ -203,7 +203,7 @@ class _DeviceEndpoint(DeviceAuthorizationEndpoint[Cli, Any]):
 
     def save_device_credential(self, client_id: str, scope: str | None, data: dict[str, Any]) -> None:
         codes = {"user_code": attempts.plain_code(data["user_code"]), "code_digest": digest_of(data["device_code"])}
-        attempts.begin(self.server.db, {"scope": str(scope)}, **codes)
+        attempts.begin(self.server.db, self.server.address, {"scope": str(scope)}, **codes)
 
 
 class _DeviceGrant(DeviceCodeGrant[Cli, Any, _Code]):

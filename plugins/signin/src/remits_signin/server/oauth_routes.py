@@ -71,7 +71,7 @@ def authority(http: Request, db: Transaction) -> "Authority":
     # Authlib brings cryptography with it, which an embedded platform seldom needs.
     from remits_signin.server.authority import Authority
 
-    return Authority(db, platform_of(http).settings, base_url(http))
+    return Authority(db, platform_of(http).settings, base_url(http), http.client.host if http.client else "")
 
 
 def _answer(http: Request, form: OAuthForm, endpoint: str | None) -> Response:

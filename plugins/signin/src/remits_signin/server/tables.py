@@ -14,6 +14,8 @@ class Attempt(Table):
 
     __tablename__ = "signin_attempts"
     id: Mapped[str] = mapped_column(primary_key=True, default=lambda: secrets.token_hex(16))
+    address: Mapped[str] = mapped_column(index=True)
+    """That of the machine that began it."""
     request: Mapped[dict[str, Any]]
     """The CLI's OAuth parameters."""
     user_code: Mapped[str | None] = mapped_column(index=True)

@@ -12,6 +12,7 @@ def upgrade() -> None:
     op.create_table(
         "signin_attempts",
         sa.Column("id", sa.String(), nullable=False),
+        sa.Column("address", sa.String(), nullable=False),
         sa.Column("request", sa.JSON(), nullable=False),
         sa.Column("user_code", sa.String(), nullable=True),
         sa.Column("code_digest", sa.String(), nullable=True),
@@ -26,6 +27,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("code_digest", name=op.f("uq_signin_attempts_code_digest")),
     )
     with op.batch_alter_table("signin_attempts", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_signin_attempts_address"), ["address"], unique=False)
         batch_op.create_index(batch_op.f("ix_signin_attempts_expires_at"), ["expires_at"], unique=False)
         batch_op.create_index(batch_op.f("ix_signin_attempts_user_code"), ["user_code"], unique=False)
 
