@@ -12,14 +12,18 @@ from benchmarks.harness import Row, new_user
 
 GROUPS = sorted(file.stem for file in Path(__file__).with_name("groups").glob("[a-z]*.py"))
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
-HEADER = "| Work | Median | Against | Median | Ratio |\n|---|---|---|---|---|"
+COLUMNS = "Work", "Median", "Against", "Median", "Ratio"
 FIGURES_BEGIN = "## Targets"
+
+
+def heading(*columns: str) -> str:
+    return f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|"
 
 
 def measured(group: str) -> Iterator[Row | str]:
     module = import_module(f"benchmarks.groups.{group}")
     about = " ".join(str(module.__doc__).split("\n\n")[0].split())
-    yield f"\n## `{group}`\n\n{about}\n\n{getattr(module, 'HEADER', HEADER)}"
+    yield f"\n## `{group}`\n\n{about}\n\n{heading(*getattr(module, 'COLUMNS', COLUMNS))}"
     with new_user() as user:
         yield from module.measure(user)
 
@@ -27,7 +31,7 @@ def measured(group: str) -> Iterator[Row | str]:
 def targets(rows: list[Row]) -> Iterator[str]:
     machine = f"{os.cpu_count()} cores of {platform.machine()} {platform.system()}, Python {platform.python_version()}"
     yield f"{FIGURES_BEGIN}\n\nOn {machine}.\n"
-    yield "| Work | Against | Measured | Must | Goal | Reaches |\n|---|---|---|---|---|---|"
+    yield heading("Work", "Against", "Measured", "Must", "Goal", "Reaches")
     for row in rows:
         if row.target:
             must, goal = row.target

@@ -25,9 +25,7 @@ from remits_cli.plugins.index import PluginIndex
 from remits_cli.state import StateFolder
 from remits_kit.driver import Cli
 
-HEADER = (
-    "| Command | CLI | SDK | MCP | CLI, large | SDK, large | MCP, large | SDK, large to small |\n" + "|---" * 8 + "|"
-)
+COLUMNS = "Command", "CLI", "SDK", "MCP", "CLI, large", "SDK, large", "MCP, large", "SDK, large to small"
 SCRIPT = Path(__file__).parents[1] / "day.txt"
 ROUNDS = 3
 SHOWN = 20

@@ -12,7 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from remits_cli.plugins.index import PluginIndex
+from remits_cli.state import StateFolder
 from remits_warm.identity import address
+from remits_warm.rehearsal import rehearse
 from support.backstage import at_terminal, eventually, shell
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux is served")
@@ -108,6 +111,10 @@ def test_commands_answer_warm_as_they_do_cold(user):
             for done in (repo.with_env(REMITS_WARM=on).process(*line.split()) for on in (1, 0))
         )
         assert warm == cold
+
+
+def test_the_rehearsal_gets_to_the_end_of_its_command(cli):
+    assert rehearse(PluginIndex.load(StateFolder(cli.state, print)))
 
 
 def test_twenty_callers_at_once_start_one_server_and_each_gets_its_own_surroundings(user):

@@ -16,7 +16,7 @@ from remits_cli.errors import NextAction
 from remits_cli.invocation import Invocation, invoke
 from remits_cli.layers import CONFIG, PROD_CEILING, WORLD_VARIABLES, read_layers
 from remits_cli.progress import Progress
-from remits_cli.sessions import Sessions
+from remits_cli.sessions import Session, Sessions
 from remits_cli.state import StateFolder, actor_folder
 from remits_cli.streams import Streams, width, write
 from remits_cli.world import EMBEDDED, NAMED_BY_USER, DataMode, Layer, Source, World, resolve
@@ -70,11 +70,16 @@ class App:
         return read_layers(flags, self.env, self.checkout, self.home.read(CONFIG))
 
     @cached_property
+    def sessions_at_start(self) -> list[Session]:
+        """Those that the world was chosen by. Tokens are always read afresh, from `sessions`."""
+        return self.sessions.all()
+
+    @cached_property
     def claim(self) -> World:
         """The world as this machine sees it. Every request of the command is made in it."""
         flags, *others = self.layers
         floor: list[Layer] = [(Source.DEFAULT, {"data_mode": DataMode.TEST})] if self.traits.prod_by_flag_only else []
-        world = resolve([flags, *floor, *others], self.sessions.all())
+        world = resolve([flags, *floor, *others], self.sessions_at_start)
         named, everywhere = world.sources.get("repo_account_id") is Source.FLAG, self.options.get("all_accounts")
         if named and everywhere:
             raise Code.USAGE("Give --account-id or --all-accounts, not both.")

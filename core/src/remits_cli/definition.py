@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -33,9 +34,9 @@ class Traits(NamedTuple):
     examples: tuple[str, ...] = ()
 
     @property
-    def text_options(self) -> list[str]:
+    def text_options(self) -> tuple[str, ...]:
         """The options that the renderer asks for, by naming them after the result."""
-        return list(inspect.signature(self.render).parameters)[1:] if self.render else []
+        return _parameters(self.render)[1:] if self.render else ()
 
     def options(self) -> list[click.Option]:
         """The options that core adds to the command."""
@@ -47,6 +48,11 @@ class Traits(NamedTuple):
             options.JQ,
             *([options.NDJSON] if self.follows else []),
         ]
+
+
+@cache
+def _parameters(function: Renderer) -> tuple[str, ...]:
+    return tuple(inspect.signature(function).parameters)
 
 
 class Definition(click.Command):

@@ -10,7 +10,7 @@ from remits_cli.world import EMBEDDED, Source, hosts_that_fit
 
 def chosen_host(app: App) -> str:
     """The world's host, or a refusal where it is in doubt."""
-    world, sessions = app.claim, app.sessions.all()
+    world, sessions = app.claim, app.sessions_at_start
     account = world.repo_account_id
     if world.host is None:
         hosts = hosts_that_fit(sessions, account)

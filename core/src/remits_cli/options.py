@@ -1,5 +1,6 @@
 """The options that core gives to commands: those that choose a world, and those that choose a format."""
 
+from functools import cache
 from typing import NamedTuple
 
 import click
@@ -18,7 +19,12 @@ class WorldFlag(NamedTuple):
         return self.spelling.removeprefix("--").replace("-", "_")
 
     def option(self) -> click.Option:
-        return click.Option([self.spelling], metavar=self.metavar, help=self.help)
+        return _option(self)
+
+
+@cache
+def _option(flag: WorldFlag) -> click.Option:
+    return click.Option([flag.spelling], metavar=flag.metavar, help=flag.help)
 
 
 BASE_URL = WorldFlag("--base-url", "host", "URL", "The platform's URL, or `embedded`.")

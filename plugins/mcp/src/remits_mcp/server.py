@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TextIO, cast
 
 import anyio
 import anyio.to_thread
@@ -17,6 +17,7 @@ from remits_cli import App, Envelope, Streams, __version__, invoke
 from remits_cli.codes import Code
 from remits_cli.envelope import PROGRAM
 from remits_cli.sdk import command_line
+from remits_cli.streams import write
 from remits_mcp.catalogue import Offer, arrange
 
 INSTRUCTIONS = (
@@ -31,10 +32,22 @@ _HELP = {
 }
 
 
+class _Flushed(anyio.AsyncFile[str]):
+    """Writes and flushes in one trip to a thread."""
+
+    async def write(self, text: Any) -> int:
+        await anyio.to_thread.run_sync(write, cast(TextIO, self.wrapped), text)
+        return len(text)
+
+    async def flush(self) -> None:
+        pass
+
+
 class Tools:
     def __init__(self, app: App, offers: list[Offer], env: Mapping[str, str]) -> None:
         self._app, self._env = app, env
         self._offers, self._tools = {offer.entry["name"]: offer for offer in offers}, arrange(offers)
+        self._validators: dict[str, Draft202012Validator] = {}
 
     def serve(self) -> None:
         async def run() -> None:
@@ -45,9 +58,10 @@ class Tools:
                 on_list_tools=self._list,
                 on_call_tool=self._call,
             )
-            async with stdio_server(
-                anyio.wrap_file(self._app.streams.stdin), anyio.wrap_file(self._app.streams.stdout)
-            ) as (reading, writing):
+            async with stdio_server(anyio.wrap_file(self._app.streams.stdin), _Flushed(self._app.streams.stdout)) as (
+                reading,
+                writing,
+            ):
                 await server.run(reading, writing, server.create_initialization_options())
 
         anyio.run(run)
@@ -72,14 +86,16 @@ class Tools:
         return await anyio.to_thread.run_sync(self._run, offer, arguments)
 
     def _run(self, offer: Offer, arguments: dict[str, Any]) -> types.CallToolResult:
-        schema = offer.input_schema()
+        if (name := offer.entry["name"]) not in self._validators:
+            self._validators[name] = Draft202012Validator(offer.input_schema())
+        schema: Any = self._validators[name].schema
         if isinstance(arguments, dict):
             arguments = {
                 key: _as_declared(value, schema["properties"].get(key, {}))
                 for key, value in arguments.items()
                 if value is not None
             }
-        if error := best_match(Draft202012Validator(schema).iter_errors(arguments)):
+        if error := best_match(self._validators[name].iter_errors(arguments)):
             return _refusal(f"{error.json_path}: {error.message}. The options are: {', '.join(schema['properties'])}.")
         positional = [arguments.pop(key) for key in offer.signature.arguments if key in arguments]
         words = [word for each in positional for word in (each if isinstance(each, list) else [each])]

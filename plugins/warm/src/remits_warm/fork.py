@@ -34,6 +34,7 @@ class Request(NamedTuple):
 class Fork:
     def __init__(self, home: StateFolder, identity: str) -> None:
         self._home, self._identity = home, identity
+        self.rehearses = False
         self._caller: socket.socket | None = None
         self._exit_code = 1
 
@@ -41,7 +42,7 @@ class Fork:
         os.setsid()
         with listener, server:
             # Callers that follow each other without a pause would only wait for the rehearsal.
-            if not select.select([listener, server], [], [], LULL_SECONDS)[0]:
+            if self.rehearses and not select.select([listener, server], [], [], LULL_SECONDS)[0]:
                 rehearse(plugins)
             caller = _next_caller(listener, server)
             if not plugins.confirm(self._home):

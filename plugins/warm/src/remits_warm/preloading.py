@@ -7,9 +7,6 @@ from remits_cli.network import trusted_cas
 from remits_cli.plugins.catalog import is_first_party
 from remits_cli.plugins.index import PluginIndex
 from remits_cli.redaction import Redactor
-from remits_warm.rehearsal import rehearse
-
-REHEARSALS = 10
 
 _IMPORTED_ON_DEMAND = (
     "remits_cli.client",
@@ -48,6 +45,3 @@ def preload(plugins: PluginIndex) -> None:
         plugins.extensions(kind, "")
     Redactor().data({"key": "@"})
     trusted_cas({})
-    # Python specializes a function for what it meets in its first few calls.
-    for _ in range(REHEARSALS):
-        rehearse(plugins)

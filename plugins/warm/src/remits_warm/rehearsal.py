@@ -19,10 +19,8 @@ _BODY = json.dumps({"result": {"email": "nobody", "accountId": 1, "accountName":
 _PATIENCE_SECONDS = 1
 
 
-def rehearse(
-    plugins: PluginIndex,
-) -> None:
-    """It has no state folder and no checkout, and no hook of any plugin runs."""
+def rehearse(plugins: PluginIndex) -> bool:
+    """Whether it went well. It has no state folder and no checkout, and no hook of any plugin runs."""
     from remits_cli.connections import close_all
     from remits_cli.execution import Execution
     from remits_cli.invocation import Invocation
@@ -40,9 +38,11 @@ def rehearse(
             {"plugins": [], "commands": plugins.commands, "serverHalves": {}, "extensions": {}}
         )
         (platform := threading.Thread(target=_answer, args=[listener])).start()
-        Execution(invocation, plugins.commands["whoami"], [f"--timeout-ms={_PATIENCE_SECONDS * 1000}"]).run()
+        envelope = Execution(invocation, plugins.commands["whoami"], [f"--timeout-ms={_PATIENCE_SECONDS * 1000}"]).run()
         platform.join()
         close_all()
+        return envelope.ok
+    return False
 
 
 def _answer(listener: socket.socket) -> None:

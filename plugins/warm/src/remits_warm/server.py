@@ -17,12 +17,14 @@ from remits_warm.caller import FORWARDED
 from remits_warm.fork import TAKEN, Fork
 from remits_warm.identity import address
 from remits_warm.preloading import preload
+from remits_warm.rehearsal import rehearse
 from remits_warm.servers import daemon_for, own_home
 
 IDLE_SECONDS = 15 * 60
 UNUSED_SECONDS = 2 * 60
 """Some callers never come again, such as those that get a new cgroup for every command."""
 TICK_SECONDS = 2
+REHEARSALS = 10
 
 
 def main(key: str, identity: str, fingerprint: str) -> None:
@@ -30,6 +32,7 @@ def main(key: str, identity: str, fingerprint: str) -> None:
     daemon, fork = daemon_for(home, key), Fork(home, identity)
     # Handlers run last to first, so a command's own come before this one.
     atexit.register(fork.report)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
     for each in FORWARDED:
         signal.signal(each, signal.SIG_DFL)
     with daemon.alone():
@@ -40,6 +43,8 @@ def main(key: str, identity: str, fingerprint: str) -> None:
         if plugins.fingerprint != fingerprint:
             return
         preload(plugins)
+        # Python specializes a function for what it meets in its first few calls.
+        fork.rehearses = all(rehearse(plugins) for _ in range(REHEARSALS))
         listener = socket.create_server(address(key), family=socket.AF_UNIX, backlog=socket.SOMAXCONN)
         gc.collect()
         gc.freeze()

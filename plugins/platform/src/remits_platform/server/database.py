@@ -5,12 +5,26 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
+from functools import cache
 from itertools import islice
 from typing import Any, ClassVar, TypeVar
 
-from sqlalchemy import JSON, DateTime, Dialect, Engine, MetaData, TypeDecorator, create_engine, event, func, select
+from sqlalchemy import (
+    JSON,
+    DateTime,
+    Dialect,
+    Engine,
+    MetaData,
+    Select,
+    TypeDecorator,
+    bindparam,
+    create_engine,
+    event,
+    func,
+    select,
+)
 from sqlalchemy.exc import OperationalError
-from sqlalchemy.orm import DeclarativeBase, Session
+from sqlalchemy.orm import DeclarativeBase, Mapper, Session, class_mapper
 
 from remits_platform.codes import PlatformCode
 
@@ -64,6 +78,14 @@ class Transaction(Session):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine, expire_on_commit=False)
         self.after_commit: list[Callable[[], None]] = []
+
+    def get(self, entity: type[T], ident: Any, **options: Any) -> T | None:  # type: ignore[override]
+        """As a session's, which builds its query anew each time. That takes longer than running it."""
+        key = ident if isinstance(ident, tuple) else (ident,)
+        if isinstance(ident, dict) or any(options.values()) or self.identity_key(entity, key) in self.identity_map:
+            return super().get(entity, ident, **options)
+        query: Select[T] = _by_key(class_mapper(entity))
+        return self.scalar(query, {f"key_{place}": value for place, value in enumerate(key)})
 
     def lock(self, name: str) -> None:
         """Until commit, keep out other writers that ask for this name. SQLite has one writer anyway."""
@@ -147,6 +169,12 @@ def reachable() -> Iterator[None]:
             f"The database is not available: {cause(error)}",
             fix="Check its URL, and that it runs.",
         ) from error
+
+
+@cache
+def _by_key(table: Mapper[Any]) -> Select[Any]:
+    columns = table.primary_key
+    return select(table).where(*(column == bindparam(f"key_{place}") for place, column in enumerate(columns)))
 
 
 def _key(name: str) -> int:
