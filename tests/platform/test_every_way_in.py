@@ -14,9 +14,9 @@ from sqlalchemy import select
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from remits_platform.server.database import Table
-from remits_platform.server.tables import Event
-from support.backstage import base_url, database, member
+from remits_platform.server.database import Table, now
+from remits_platform.server.tables import Event, Task
+from support.backstage import base_url, database, eventually, member
 from support.surface import MARK, Surface, furnish, requests_for
 
 # The routes that take no bearer token, and what they may answer to a caller who knows no secret.
@@ -40,8 +40,8 @@ OPEN = {
     "/signin/end": {200},
     "/signin/invitations/{secret}": {403},
 }
-# A read leaves these behind.
-BOOKKEEPING = {"receipts"}
+# A read or a chore writes these.
+BOOKKEEPING = {"receipts", "schedule_scans"}
 
 
 class Walk:
@@ -151,6 +151,12 @@ class Walk:
                 numbers.append(json.loads(socket.recv(0.1 if numbers else seconds))["number"])
         return numbers
 
+    def is_quiet(self):
+        with database(self.owner) as db:
+            return not db.scalar(
+                select(Task.id).filter_by(account_id=self.home, finished_at=None).where(Task.due_at <= now())
+            )
+
     def holdings(self):
         """Every row that belongs to the account, or to its user."""
         found = {}
@@ -169,6 +175,7 @@ class Walk:
 def test_nobody_an_outsider_and_a_viewer_get_no_further_than_they_may(sample, program, tmp_path):
     program("bwrap")
     walk = Walk(sample, Surface.installed(tmp_path))
+    eventually(walk.is_quiet)
     before = walk.holdings()
     with walk.http:
         for part in (walk.open_routes, walk.routes, walk.tools, walk.topics):
