@@ -6,6 +6,7 @@ import ast
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import CodeType
     from typing import Any
 
     Place = dict[str, Any]
@@ -48,8 +49,12 @@ class Recorder:
         return FailedAssertion(f"assert {_text(lines, span)}", telling, note)
 
 
-def rewrite(tree: ast.Module) -> ast.Module:
+def compiled(source: str, path: str) -> CodeType:
     """The module must run with `RECORDER` among its globals, as a function that makes a `Recorder`."""
+    return compile(_rewrite(ast.parse(source, path)), path, "exec", dont_inherit=True, optimize=0)
+
+
+def _rewrite(tree: ast.Module) -> ast.Module:
     pending: list[ast.AST] = [tree]
     while pending:
         node = pending.pop()

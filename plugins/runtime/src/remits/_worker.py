@@ -7,14 +7,14 @@ the worker may send `{"call": …, "arguments": …}`, which is answered in the 
 from __future__ import annotations
 
 import _thread
-import ast
 import json
+import marshal
 import os
 import sys
 from types import CoroutineType, GeneratorType, ModuleType
 
 from remits import _cases
-from remits._asserts import RECORDER, FailedAssertion, Recorder, rewrite
+from remits._asserts import RECORDER, FailedAssertion, Recorder, compiled
 from remits._context import Context
 from remits._errors import ComponentError
 
@@ -71,7 +71,9 @@ class Worker:
             self._paths.add(path)
             module = sys.modules[order["module"]] = ModuleType(order["module"])
             vars(module)[RECORDER] = lambda: Recorder(source)
-            exec(compile(rewrite(ast.parse(source, path)), path, "exec", dont_inherit=True), vars(module))  # noqa: S102
+            ready = order.get("compiled")
+            code = marshal.loads(bytes.fromhex(ready)) if ready else compiled(source, path)  # noqa: S302
+            exec(code, vars(module))  # noqa: S102
             self._modules[order["module"]] = module
         return self._modules[order["module"]]
 

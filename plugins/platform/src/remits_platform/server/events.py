@@ -90,6 +90,8 @@ async def stream(socket: WebSocket, wanted: Annotated[Subscription, Query()]) ->
                 await news.wait()
             if goodbye.done():
                 return
+            if goodbye.done():
+                return
             news.clear()
             after = reached
             events, reached = await run_in_threadpool(read, after)

@@ -23,6 +23,8 @@ class Runner:
     """What to install, where it cannot run."""
     script: str | None = None
     """The platform's own source, which it runs in place of a component's."""
+    precompile: Callable[[str, str], str | None] | None = None
+    """From a path and its source, what the worker gets as `compiled` beside the source."""
 
 
 @dataclass(frozen=True)

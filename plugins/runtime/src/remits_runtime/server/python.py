@@ -1,17 +1,22 @@
 """Python as a component language."""
 
+import marshal
 import os
 import sys
 import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import distribution
 from pathlib import Path
 
 import remits
+from remits._asserts import compiled
 from remits_components.contract import Problem
 from remits_runtime.server.hooks import Runner
+
+LARGEST_PRECOMPILED = 1 << 16
 
 # The package is taken from where it is installed, and nothing else that is installed there is.
 _START = """
@@ -27,7 +32,9 @@ def runner() -> Runner:
     program, package = os.path.realpath(sys.executable), os.path.dirname(remits.__file__)
     libraries = os.path.dirname(sysconfig.get_path("stdlib"))
     argv = [program, "-I", "-S", "-u", "-X", "utf8", "-c", _START, os.path.dirname(package)]
-    return Runner("Python", ".py", argv, reads=[program, libraries, os.path.realpath(libraries), package])
+    return Runner(
+        "Python", ".py", argv, reads=[program, libraries, os.path.realpath(libraries), package], precompile=_precompiled
+    )
 
 
 @cache
@@ -43,6 +50,18 @@ def helper(script: Path, *distributions: str) -> Runner:
     return replace(
         plain, language=script.stem, argv=argv, reads=[*plain.reads, *sorted(parts)], script=script.read_text("utf-8")
     )
+
+
+def _precompiled(path: str, source: str) -> str | None:
+    """A suite that has not changed need not be compiled by each run. A worker deals with what is large or broken."""
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        return _marshalled(path, source) if len(source) <= LARGEST_PRECOMPILED else None
+    return None
+
+
+@lru_cache(maxsize=64)
+def _marshalled(path: str, source: str) -> str:
+    return marshal.dumps(compiled(source, path)).hex()
 
 
 def check(path: str, source: str) -> Iterator[Problem]:

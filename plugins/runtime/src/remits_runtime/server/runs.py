@@ -113,9 +113,12 @@ class Run:
         for runner in self._runners:
             if runner.stays_warm and runner.language in self._workers and error in (None, ComponentFailed):
                 warmth.give_back(self._workers.pop(runner.language), (runner.language, *self._tenant))
-        self._dismiss_workers()
-        self.backlog.store()
-        self._journal.store()
+        self._kill_workers()
+        try:
+            self.backlog.store()
+            self._journal.store()
+        finally:
+            self._dismiss_workers()
 
     def find(self, family: Family, name_or_id: str) -> Held | None:
         if (family, name_or_id) not in self._found:
@@ -205,14 +208,16 @@ class Run:
         """An op on behalf of a component that is running, within its time limit. A `helper` replaces its source."""
         definition = component.definition
         if helper:
-            worker, module, path = self._worker(helper), helper.language, ""
+            runner, module, path = helper, helper.language, ""
         else:
             path = definition.files["source"].path
-            worker = self._worker(self._runner_for(path))
+            runner = self._runner_for(path)
             module = f"component_{component.account_id}_{definition.family.name}_{definition.hash}"
-        order = {"op": op, "module": module, "path": path, **arguments}
+        worker, order = self._worker(runner), {"op": op, "module": module, "path": path, **arguments}
         if module not in worker.modules:
-            order["source"] = helper.script if helper else self.texts(component)["source"]
+            order["source"] = source = runner.script or self.texts(component)["source"]
+            if runner.precompile:
+                order["compiled"] = runner.precompile(path, source)
         with self.entering(component, arguments.get("input")):
             while (message := self._exchange(worker, order)).call is not None:
                 order = self._answer(message.call, message.arguments)
@@ -319,7 +324,7 @@ class Run:
             worker.output.clear()
 
     def _kill_workers(self) -> None:
-        """From another thread: make the op that is running fail now."""
+        """It does not wait. From another thread, it makes the op that is running fail now."""
         for worker in list(self._workers.values()):
             worker.kill()
 
