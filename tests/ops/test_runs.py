@@ -126,6 +126,8 @@ def test_heal_previews_then_retries_what_a_killed_platform_left_and_checks_again
     eventually(lambda: not cli.ok("platform", "status")["running"])
 
     assert [each["argv"] for each in repo.ok("heal", "list")["repairs"]] == [["runs", "retry", "--apply"]]
+    refused = guest(repo, mint(repo, repo.account_id, role="developer"))("heal", "run", "--apply")
+    assert (refused.outcome, refused.result["repairs"][0]["status"]) == ((1, "NOT_HEALED"), "failed")
     preview = repo("heal", "run", "jobs")
     assert repo.ok("run", run_id)["status"] == "interrupted"
     healed = follow(repo, preview).result

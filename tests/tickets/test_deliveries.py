@@ -101,3 +101,12 @@ def test_without_an_adapter_a_delivery_waits_and_never_holds_a_note(account):
         for each in "ab"
     }
     assert len(keyed) == do(account, "deliveries", ticket, "--channel", "sms").result["total"] == 1
+
+
+def test_an_operators_notification_goes_by_the_same_channel(mailing):
+    repo, mailbox = mailing[0].with_env(REMITS_DATA_MODE="prod"), mailing[1]
+    queued = repo.ok("notify", "send", "Import done", "--to", "ada@example.com", "--context", '{"rows": 3}')
+    assert repo.ok("notify", "wait", queued["eventId"])["status"] == "sent"
+    [(to, message)] = mailbox
+    assert (to, message["Subject"], "rows: 3" in message.get_content()) == (["ada@example.com"], "Import done", True)
+    assert "recipient" in repo("notify", "wait", repo.ok("notify", "send", "To nobody")["eventId"]).stderr

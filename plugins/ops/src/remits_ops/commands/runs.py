@@ -48,6 +48,8 @@ def runs(app: App, **options: Any) -> Runs:
         app.suggest("See which are stale", "runs", "sweep", *old, *same_scope(app))
     if any(each.repeatable for each in found.runs):
         app.suggest("Retry interrupted runs", "runs", "retry", *same_scope(app))
+    if options["status"] == RunStatus.RUNNING:
+        app.suggest("See whether the queue is draining", "jobs", "status", *same_scope(app))
     if found.runs:
         app.suggest("See the first", "run", found.runs[0].run_id, *in_account(app, found.runs[0].account_id))
     return found

@@ -99,11 +99,12 @@ class Journal:
             with self._lock:
                 if self._timer:
                     self._timer.cancel()
-                pending, self._pending, self._timer = self._pending, [], None
+                pending, self._timer = self._pending.copy(), None
             mask = self._sanitizer
             if lines := [Line(at, level, mask.text(text), mask.masked(more)) for at, level, text, more in pending]:
                 with self._platform.database.write() as db:
                     append(self._platform, db, self._origin, lines)
+                del self._pending[: len(lines)]  # Only now: if the database was away, the next store has them.
 
     def _keep(self, line: Line) -> None:
         """A timer stores it, since the last line before a component hangs is the one that an operator needs."""
