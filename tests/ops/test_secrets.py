@@ -160,6 +160,18 @@ def test_a_lease_gives_the_exact_value_and_revoking_or_healing_removes_its_file(
     assert (file.exists(), account.ok("heal", "list")["repairs"]) == (False, [])
 
 
+def test_a_value_keeps_its_bytes_in_any_locale(account):
+    plain = account.with_env(LC_ALL="C", PYTHONUTF8=0, PYTHONCOERCECLOCALE=0)
+    for content, code in (("Größe-€".encode("utf-16"), 2), ("Größe-€\n".encode("utf-8-sig"), 0)):
+        with (
+            account.write("../value", content).open() as file,
+            plain.spawn("secrets", "set", "KEY", stdin=file) as process,
+        ):
+            process.communicate()
+        assert process.returncode == code
+    assert plain.process("secrets", "lease", "KEY").stdout == "Größe-€\n"
+
+
 def test_a_value_is_never_taken_from_the_arguments_and_only_operators_handle_one(account):
     for text, argv in {
         "": ["KEY"],

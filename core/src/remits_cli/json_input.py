@@ -11,7 +11,8 @@ def json_object(app: App, flag: str, text: str) -> dict[str, Any]:
     where = flag
     try:
         if text == "-":
-            where, text = "The standard input", app.streams.stdin.read() if app.streams.stdin else ""
+            where = "The standard input"
+            text = app.streams.piped()
         elif text.startswith("@"):
             where = text[1:]
             content = (app.cwd / where).read_bytes()

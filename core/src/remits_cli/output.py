@@ -1,5 +1,6 @@
 """Writes an envelope as text, as one JSON document, or as the last line of an NDJSON stream."""
 
+import io
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -83,6 +84,8 @@ class Output:
     def _describe(self, envelope: Envelope, text: Sequence[str], world: str | None) -> None:
         stdout, error = self._streams.stdout, envelope.error
         if self._revealing and not stdout.isatty():
+            if isinstance(stdout, io.TextIOWrapper):
+                stdout.reconfigure(encoding="utf-8")
             write(stdout, "".join(f"{line}\n" for line in text))
         else:
             write_lines(stdout, map(self._masked, text))

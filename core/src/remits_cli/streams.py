@@ -19,6 +19,12 @@ class Streams(NamedTuple):
     def captured(cls, stdin: str = "") -> "Streams":
         return cls(io.StringIO(stdin), io.StringIO(), io.StringIO())
 
+    def piped(self, most: int = -1) -> str:
+        """The standard input as UTF-8, whatever the locale. Raises `UnicodeError` if it is not."""
+        if isinstance(self.stdin, io.TextIOWrapper):
+            return str(self.stdin.buffer.read(most), "utf-8-sig")
+        return self.stdin.read(most).removeprefix("\ufeff") if self.stdin else ""
+
 
 def printable(line: str) -> str:
     """The line with control characters spelled out, so that it stays one line of plain text."""

@@ -110,12 +110,13 @@ def stats(app: App, **options: Any) -> LogStats:
 @click.option("--trace", "trace_id", metavar="ID", help="The trace that it belongs to.")
 @provenance
 def emit(app: App, metadata: str | None, **options: Any) -> LogLine:
-    """Add an event to the system log. Without ACTION, it is read from the standard input as a JSON object."""
+    """Add an event to the system log. As a JSON object, it is read from `@FILE`, or without ACTION from stdin."""
     fields = given(options | {"metadata": metadata and json_object(app, "--metadata", metadata)})
-    if options["action"] is None:
-        if not app.streams.stdin or app.streams.stdin.isatty():
-            raise Code.USAGE("Give an ACTION, or pipe in an event as JSON.")
-        fields = dict(NewLine.model_validate(json_object(app, "otel emit", "-"))) | fields
+    if options["action"] is None and (not app.streams.stdin or app.streams.stdin.isatty()):
+        raise Code.USAGE("Give an ACTION, or pipe in an event as JSON.")
+    if (source := fields.setdefault("action", "-")) == "-" or source.startswith("@"):
+        del fields["action"]
+        fields = dict(NewLine.model_validate(json_object(app, "otel emit", source))) | fields
     return _emit(app, fields)
 
 

@@ -45,13 +45,13 @@ def _value(app: App, name: str) -> str:
         if stdin and stdin.isatty():
             text = getpass.getpass(f"Value of {name}: ", app.streams.stderr)
         else:
-            text = stdin.read(LONGEST + 4) if stdin else ""
+            text = app.streams.piped(4 * LONGEST + 8)
         text.encode()
     except (UnicodeError, EOFError):
         text = "\0"
-    if "\0" in text or "\ufffd" in text:
+    if "\0" in text:
         raise Code.USAGE("The value is not UTF-8 text.", fix="Save it as UTF-8, or encode a binary one in base64.")
-    value = text.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
+    value = text.removesuffix("\n").removesuffix("\r")
     if not SHORTEST <= len(value) <= LONGEST:
         raise Code.USAGE(f"The standard input must hold {SHORTEST} to {LONGEST} characters; fewer cannot be masked.")
     return value

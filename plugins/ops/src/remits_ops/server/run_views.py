@@ -24,7 +24,12 @@ from remits_runtime.server.tables import Handle
 
 OPEN = (Status.QUEUED, Status.RUNNING)
 LONG_RUNNING = timedelta(hours=1)
-FAILED = (Task.status == Status.FAILED) | ((Task.status == Status.COMPLETED) & (Receipt.outcome == "failed"))
+# Looked up for each task. Given a join, PostgreSQL may read every receipt instead.
+_OUTCOME, _TRACE_ID = (
+    select(column).where(Receipt.id == Task.receipt_id).scalar_subquery()
+    for column in (Receipt.outcome, Receipt.trace_id)
+)
+FAILED = (Task.status == Status.FAILED) | ((Task.status == Status.COMPLETED) & (_OUTCOME == "failed"))
 
 
 def status_of(status: str, outcome: str) -> RunStatus:
@@ -52,17 +57,15 @@ def recent(scope: Scope, start: datetime) -> list[ColumnElement[bool]]:
 
 
 def counted(db: Transaction, *conditions: ColumnElement[bool]) -> int:
-    return db.scalar(select(func.count()).select_from(Task).join(Receipt).where(*conditions)) or 0
+    return db.scalar(select(func.count()).select_from(Task).where(*conditions)) or 0
 
 
 def tallies(db: Transaction, conditions: list[ColumnElement[bool]]) -> tuple[Counter[RunStatus], Counter[str]]:
     """By status, and by family."""
-    groups = Task.status, Receipt.outcome, Task.family
+    found = select(Task.status, _OUTCOME.label("outcome"), Task.family).where(*conditions).subquery()
     by_status: Counter[RunStatus] = Counter()
     by_family: Counter[str] = Counter()
-    for status, outcome, family, count in db.execute(
-        select(*groups, func.count()).join(Receipt).where(*conditions).group_by(*groups)
-    ):
+    for status, outcome, family, count in db.execute(select(found, func.count()).group_by(*found.c)):
         by_status[status_of(status, outcome)] += count
         by_family[family] += count
     return by_status, by_family
@@ -70,8 +73,8 @@ def tallies(db: Transaction, conditions: list[ColumnElement[bool]]) -> tuple[Cou
 
 def tasks(platform: Platform, *conditions: ColumnElement[bool]) -> Select[Task, str, str, bool, bool, bool]:
     """A query for `listed`."""
-    facts = Receipt.outcome, Receipt.trace_id, paused(), repeatable(platform), orphaned()
-    return select(Task, *facts).join(Receipt).where(*conditions).execution_options(populate_existing=True)
+    facts = _OUTCOME, _TRACE_ID, paused(), repeatable(platform), orphaned()
+    return select(Task, *facts).where(*conditions).execution_options(populate_existing=True)
 
 
 def listed(db: Transaction, query: Select[Task, str, str, bool, bool, bool]) -> list[Run]:
