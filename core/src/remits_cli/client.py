@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
@@ -44,6 +44,7 @@ PAUSES = (0.05, 0.25, 1.0)
 LONGEST_PAUSE = 10
 TRANSIENT_STATUSES = frozenset({429, 502, 503, 504})
 _HEADERS = {"User-Agent": f"remits-cli/{__version__}", "Accept": "*/*", "Accept-Encoding": "gzip"}
+_parsed = lru_cache(maxsize=256)(httpx.URL)
 _CLAIMED_BY_CLIENT_ALONE = ("host", "baseUrl", "accountId", "laneId")
 
 
@@ -144,7 +145,7 @@ class PlatformClient:
             self._host = self.find_host()
         url, route = self._host
         timeout = httpx.Timeout(self._timeout, connect=min(self._timeout, CONNECT_SECONDS))
-        target = url + path + (query and f"?{query}")
+        target = _parsed(url + path + (query and f"?{query}"))
         extensions = {"timeout": timeout.as_dict()}
         return route, httpx.Request(
             method, target, headers={**_HEADERS, **headers}, content=content, extensions=extensions

@@ -43,6 +43,7 @@ def trusted_cas(env: Mapping[str, str]) -> ssl.SSLContext:
         raise Code.BAD_NETWORK_SETTINGS(f"SSL_CERT_FILE names {file}, which cannot be loaded: {error}.") from error
 
 
+@lru_cache(maxsize=64)
 def is_loopback(host: str | None) -> bool:
     return host == "localhost" or _within(host, "127.0.0.0/8", "::1")
 

@@ -59,7 +59,9 @@ class Discovery:
         self._index = PluginIndex(data)
         for plugin, declaration in self.declared:
             self._add(plugin, declaration)
-        return data | {"files": stamps(file for point in points for file in self._watched_files(point)) | files}
+        files |= stamps(file for point in points for file in self._watched_files(point))
+        ours = {file for point in lasting if is_first_party(_dist(point)) for file in _modules(point)}
+        return data | {"files": files, "thirdPartyFiles": sorted(files.keys() - ours)}
 
     def _ask(self, point: EntryPoint) -> None:
         """Take all of a plugin's declarations, or none if any hook misbehaves."""

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple, TypedDict
 
@@ -17,10 +18,11 @@ from remits_cli.state import StateFolder
 
 DISABLED = "disabledPlugins"
 TRUSTED_SECONDS = 1.0
-"""A program that calls many commands looks for changes to the install this often."""
+GLANCE_SECONDS = 30.0
+"""A program that calls many commands trusts the index at first, then after a glance, and then checks every file."""
 REMEMBERED_HOMES = 4
 
-_recent: dict[object, tuple[float, "PluginIndex"]] = {}
+_recent: dict[object, "_Known"] = {}
 _LEADING_FLAGS = {"--json": 0, "--ndjson": 0, "--jq": 1, "--base-url": 1, "--account-id": 1, "--data-mode": 1}
 
 
@@ -75,6 +77,12 @@ class Extension(NamedTuple):
         return load_target(self.fields["target"])
 
 
+class _Known(NamedTuple):
+    plugins: "PluginIndex"
+    checked_at: float
+    glance: dict[str, int]
+
+
 def load_target(target: str) -> Any:
     module, _, attribute = target.partition(":")
     return getattr(import_module(module), attribute)
@@ -91,14 +99,22 @@ class PluginIndex:
     @classmethod
     def load(cls, home: StateFolder, *, rebuild: bool = False) -> "PluginIndex":
         """The stored index, rebuilt first if the install or a plugin's code has changed."""
-        checked_at, index = _recent.get(home.root, (0.0, None))
-        if index and not rebuild and (time.monotonic() - checked_at < TRUSTED_SECONDS or index.confirm(home)):
-            return index
-        return cls._read(home, rebuild=rebuild)._trusted(home)
+        if not rebuild and (known := _recent.get(home.root)):
+            age = time.monotonic() - known.checked_at
+            if age < TRUSTED_SECONDS or (age < GLANCE_SECONDS and known.glance == known.plugins._glance(home)):
+                return known.plugins
+            if known.plugins.confirm(home):
+                return known.plugins
+        index = cls._read(home, rebuild=rebuild)
+        index._trust(home, index._glance(home))
+        return index
 
     def confirm(self, home: StateFolder) -> bool:
         """Whether nothing that it rests on has changed. If so, `load` gives it for a while without looking."""
-        return self._rests_on(_setup(home)) and bool(self._trusted(home))
+        glance = self._glance(home)
+        if current := self._rests_on(_setup(home)):
+            self._trust(home, glance)
+        return current
 
     @property
     def fingerprint(self) -> str:
@@ -108,11 +124,14 @@ class PluginIndex:
     def _rests_on(self, setup: dict[str, Any]) -> bool:
         return bool(self._data["setup"] == setup and self._data["files"] == stamps(self._data["files"]))
 
-    def _trusted(self, home: StateFolder) -> "PluginIndex":
+    def _glance(self, home: StateFolder) -> dict[str, int]:
+        """Changes when something is installed, removed or disabled, or when a third party's plugin is edited."""
+        return stamps([*filter(None, sys.path), f"{home.root}/config.json", *self._data["thirdPartyFiles"]])
+
+    def _trust(self, home: StateFolder, glance: dict[str, int]) -> None:
         if home.root not in _recent and len(_recent) >= REMEMBERED_HOMES:
             _recent.clear()
-        _recent[home.root] = time.monotonic(), self
-        return self
+        _recent[home.root] = _Known(self, time.monotonic(), glance)
 
     @classmethod
     def _read(cls, home: StateFolder, *, rebuild: bool) -> "PluginIndex":
@@ -157,6 +176,7 @@ class PluginIndex:
         ]
 
 
+@lru_cache(maxsize=4096)
 def _matches(command: str, pattern: str) -> bool:
     """Compiling every pattern would take a millisecond of each run."""
     return command == pattern if pattern.replace(" ", "").isalpha() else fnmatchcase(command, pattern)

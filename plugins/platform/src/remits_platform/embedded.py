@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from importlib.util import find_spec
 
 from remits_cli import App
@@ -45,6 +46,7 @@ def ensure_running(app: App) -> Record:
     return app.embedded.start([sys.executable, "-P", "-m", "remits_platform.server", str(app.home.root), build], env)
 
 
+@lru_cache(maxsize=1)
 def installed_build(plugins: PluginIndex) -> Build:
     return {
         name: [*map(int, re.findall(r"\d+", half["version"])[:3]), half["changed"]]
