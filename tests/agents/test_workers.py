@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -151,3 +152,12 @@ def test_an_agent_that_is_not_installed_is_named_before_any_ticket_is_taken(repo
     repo.ok("config", "set", "--agent", "codex")
     assert repo.with_env(PATH=repo.cwd.parent / "bin")("agent", "serve").outcome == (2, "AGENT_NOT_INSTALLED")
     assert repo("agent", "serve", "--worker-agent", "other").code == "UNKNOWN_ADAPTER"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a warm server")
+def test_a_workers_warm_server_ends_with_its_run(repo):
+    ticket = scripted(repo, [ACCEPT, 'remits-cli warm status --jq .result.running > "$F/warm"', COMPLETE])
+    serve(repo.with_env(REMITS_WARM=1))
+    assert (traces(repo, ticket) / "warm").read_text() == "true\n"
+    [state] = repo.state.glob("workers/**/state")
+    assert not repo.with_env(REMITS_HOME=state).ok("warm", "status")["running"]

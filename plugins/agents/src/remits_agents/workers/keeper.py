@@ -56,6 +56,12 @@ class Keeper:
 
         return invoke(["agent", *argv, "--timeout-ms", "10000"], self._launch["env"], self._folder.path).exit_code
 
+    def tidy_up(self) -> None:
+        """The worker's state folder is its own, so nobody else would use or stop a warm server that it started."""
+        from remits_cli import invoke
+
+        invoke(["warm", "stop"], self._launch["env"], self._folder.path)
+
     def _start(self) -> "subprocess.Popen[bytes]":
         folder, launch = self._folder, self._launch
         with folder.prompt.open("rb") as prompt, folder.agent_lock.open("w") as lock:
@@ -120,6 +126,7 @@ def main(folder: WorkerFolder) -> None:
         reason = keeper.run()
         # Reported under the lock: a supervisor that found it free would report a death.
         keeper.report("release", "--reason", reason)
+        keeper.tidy_up()
 
 
 if __name__ == "__main__":
