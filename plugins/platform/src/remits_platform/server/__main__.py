@@ -7,13 +7,14 @@ import sys
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from remits_cli import RemitsError
+from remits_cli import RemitsError, launcher
 from remits_cli.daemon import Daemon
 from remits_cli.state import MAX_LOG_BYTES, StateFolder
 
 
 def main(state_folder: str, build: str) -> None:
     os.umask(0o077)
+    launcher.prepare()
     home = StateFolder(Path(state_folder), logging.warning)
     daemon = Daemon(home, "platform")
     handler = RotatingFileHandler(daemon.log, maxBytes=MAX_LOG_BYTES, backupCount=1, encoding="utf-8")
