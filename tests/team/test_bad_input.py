@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from base64 import b64encode
 from pathlib import Path
 
 import httpx
@@ -24,7 +25,7 @@ def target(request, program):
     """A furnished account, the platform's URL, and an administrator's token."""
     if request.param == "team":
         team = request.getfixturevalue("team")
-        team.settings["requestsPerMinute"] = 1_000_000
+        team.settings |= {"requestsPerMinute": 1_000_000, "secretsKey": b64encode(bytes(32)).decode()}
         replica, _ = team.replica(), team.worker()
         sample = new_account(administrator(team, replica), empty=False)
         return sample, replica.url, sample.env["REMITS_TOKEN"]
