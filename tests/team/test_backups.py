@@ -95,6 +95,8 @@ def test_neither_command_replaces_anything(cli):
     cli.ok("platform", "backup", "one.backup")
     assert cli("platform", "backup", "one.backup").code == "FILE_NOT_WRITTEN"
     assert cli("platform", "restore", "one.backup").code == "STORE_IN_USE"
+    elsewhere = cli.with_env(REMITS_HOME=cli.cwd / "elsewhere")
+    assert elsewhere.ok("platform", "restore", cli.state / "platform/platform.sqlite")["tables"]["accounts"] == 1
     cli.ok("platform", "stop")
     assert cli("platform", "restore", "one.backup").code == "STORE_IN_USE"
     assert [each["accountId"] for each in cli.ok("accounts", "list")["accounts"]] == [account]

@@ -1,6 +1,5 @@
 """A backup is a SQLite store, whichever database it came from. So the ordinary migrations open an old one."""
 
-import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -14,7 +13,7 @@ from remits_platform.server.copying import Report, copy_rows
 from remits_platform.server.database import Database, Transaction, cause
 from remits_platform.server.halves import Halves
 from remits_platform.server.hooks import Migrations
-from remits_platform.server.migrate import migrate, stored_revisions
+from remits_platform.server.migrate import copy_sqlite, migrate, stored_revisions
 from remits_platform.server.nodes import alive
 from remits_platform.server.tables import Account, Node, User
 
@@ -26,7 +25,10 @@ def back_up(url: str, file: Path, report: Report) -> dict[str, int]:
             raise PlatformCode.NO_STORE("The database holds no platform, so there is nothing to back up.")
         migrate(backup.engine, _migrations_for(revisions), revisions)
         with backup.write() as target:
-            return copy_rows(source.connection(), target.connection(), report)
+            counts = copy_rows(source.connection(), target.connection(), report)
+    with closing(sqlite3.connect(file)) as finished:
+        finished.execute("PRAGMA journal_mode=DELETE")  # So that it can be read from a disk that cannot be written.
+    return counts
 
 
 def restore(file: Path, url: str, scratch: Path, report: Report) -> tuple[dict[str, int], dict[int, str]]:
@@ -49,11 +51,11 @@ def _opened(file: Path, scratch: Path) -> Iterator[tuple[Database, list[Migratio
     """A copy of the backup, checked and brought up to date."""
     with closing(Database(f"sqlite:///{scratch}")) as backup:
         try:
-            shutil.copyfile(file, scratch)
+            copy_sqlite(file, scratch)
             with backup.read() as db:
                 verdict = db.connection().exec_driver_sql("PRAGMA quick_check").scalar()
                 revisions = stored_revisions(db.connection())
-        except (OSError, DatabaseError, sqlite3.Error) as error:
+        except (DatabaseError, sqlite3.Error) as error:
             raise PlatformCode.BAD_BACKUP(f"{file} cannot be read as a backup: {cause(error)}.") from error
         if verdict != "ok" or not revisions:
             raise PlatformCode.BAD_BACKUP(

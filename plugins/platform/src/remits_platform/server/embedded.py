@@ -5,7 +5,7 @@ import logging
 import os
 import socket
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -42,7 +42,7 @@ class EmbeddedServer(uvicorn.Server):
         with suppress(OSError):  # The port of last time keeps URLs working, if it is free.
             listener = socket.create_server(("127.0.0.1", urlsplit(self._daemon.last_seen().get("url", "")).port or 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        with Steward(self._platform), until_stopped():
+        with closing(self._platform.database), Steward(self._platform), until_stopped():
             self.run([listener])
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:

@@ -40,7 +40,8 @@ def migrate(engine: Engine, declared: Iterable[Migrations], wanted: Mapping[str,
 
     sqlite = engine.dialect.name == "sqlite"
     if sqlite and stored:
-        _back_up(Path(str(engine.url.database)))
+        file = Path(str(engine.url.database))
+        copy_sqlite(file, file.with_stem(f"{file.stem}-before-{time.strftime('%Y%m%d-%H%M%S')}"))
     with engine.connect() as connection:
         connection.detach()
         # With foreign keys on, rebuilding a table silently deletes the rows that cascade from it.
@@ -78,7 +79,8 @@ def _revisions(migrations: Migrations) -> list[str]:
     return [path.name.partition("_")[0] for path in migrations.folder.glob("[0-9]*.py")]
 
 
-def _back_up(file: Path) -> None:
-    copy = file.with_name(f"{file.stem}-before-{time.strftime('%Y%m%d-%H%M%S')}{file.suffix}")
-    with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(copy)) as target:
+def copy_sqlite(file: Path, copy: Path) -> None:
+    """With what its write-ahead log holds, which a copy of the file would lack."""
+    source = sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", uri=True)
+    with closing(source), closing(sqlite3.connect(copy)) as target:
         source.backup(target)
