@@ -1,5 +1,6 @@
 """The console script: the only code that reads the process's argv, environment and streams."""
 
+import atexit
 import gc
 import os
 import sys
@@ -13,7 +14,27 @@ def main() -> None:
         launch = __import__(INTERCEPTOR, fromlist=["launch"]).launch
     except Exception:
         launch = None
-    sys.exit(launch(run) if launch else run())
+    ending: list[int] = []
+    # Exit handlers run last to first. One that was here before ours, as a coverage tool's is, must get its turn.
+    if not atexit._ncallbacks():
+        atexit.register(_leave, ending)
+    ending.append(launch(run) if launch else run())
+    sys.exit(*ending)
+
+
+def _leave(ending: list[int]) -> None:
+    """Taking the modules apart would add 4% to a command."""
+    if ending:
+        flush_streams()
+        os._exit(ending[0])
+
+
+def flush_streams() -> None:
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except (OSError, ValueError):
+            continue
 
 
 def prepare() -> None:
@@ -32,11 +53,12 @@ def run() -> int:
     prepare()
 
     from remits_cli.invocation import invoke
-    from remits_cli.streams import Streams
+    from remits_cli.streams import Streams, write
 
     # Only the envelope reaches stdout. Whatever a plugin or a child process prints lands on stderr.
     stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
     os.dup2(2, 1)
     envelope = invoke(sys.argv[1:], env, streams=Streams(sys.stdin, stdout, sys.stderr))
+    write(stdout, "")  # Flushes what a plugin may have written there itself.
     gc.freeze()
     return envelope.exit_code

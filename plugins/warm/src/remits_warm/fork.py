@@ -62,9 +62,7 @@ class Fork:
         """At exit, give the caller its exit code. Taking the modules apart would only keep a core busy."""
         if self._caller is None:
             return
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(OSError, ValueError):
-                stream.flush()
+        launcher.flush_streams()
         # What the command left running, such as a browser, outlives a caller that ends in order.
         fcntl.fcntl(self._caller, fcntl.F_SETFL, 0)
         # Whoever reads the caller's output waits for every copy of the pipe to close.
