@@ -24,9 +24,7 @@ def _collecting(repo: Cli) -> Iterator[Row]:
         for how, make in {"cold": command, "by `invoke`": _invoked}.items():
             users = {"without the hooks": bare, "with the trail": idle, "with a verification": repo}
             work = {f"`{line}` {name}, {how}": make(each, *line.split()) for name, each in users.items()}
-            # What a process keeps between calls is per home, and would favour whoever follows their like.
-            settle = {name: _invoked(each, "whoami") for name, each in zip(work, users.values(), strict=True)}
-            yield from against(medians(work, rounds=9 if how == "cold" else 21, before=settle), next(iter(work)))
+            yield from against(medians(work, rounds=9 if how == "cold" else 21), next(iter(work)))
             # Otherwise the three would be timing the same thing.
             attached = ["Evidence attached" in each(*line.split()).stderr for each in users.values()]
             assert attached == [False, False, True], attached
@@ -40,7 +38,6 @@ def _without_collecting(repo: Cli) -> Cli:
         if each.name != "cache":
             (home / each.name).symlink_to(each) if each.is_dir() else (home / each.name).write_bytes(each.read_bytes())
     bare = repo.with_env(REMITS_HOME=home)
-    bare.ok("whoami")
     command(bare, "whoami")()
     for file in home.glob("cache/plugins-*.json"):
         index = json.loads(file.read_text())
