@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from support.backstage import base_url, eventually, request
 from support.partner import partner
+from support.sources import outcomes
 from support.tools import get, post, url_of, use
 
 PROD = ("--data-mode", "prod")
@@ -86,3 +87,11 @@ def test_a_failing_page_shows_its_cause_only_where_it_was_pinned(account):
     staged, live = (get(url_of(account, "Page", *flags)) for flags in ((), ("--live",)))
     assert (staged.status_code, "_Page.html:2" in staged.text) == (500, True)
     assert (live.status_code, "missing" in live.text) == (500, False)
+
+
+def test_a_reader_gets_the_same_headers_from_a_case_as_over_http_and_its_run_is_named(account):
+    account.write("components/readers/new_Desk.py", "def run(ctx):\n    return ctx.input['headers'].get('x-desk')")
+    cases = outcomes(account, asks="assert ctx.reader('Desk', headers={'X-Desk': 'Four'})['body'] == 'Four'")
+    assert cases["asks"]["error"] is None
+    assert post(url_of(account, "reader/Desk"), headers={"X-Desk": "Four"}).json() == "Four"
+    assert [run["name"] for run in account.ok("runs", "--family", "reader")["runs"]] == ["Desk"]

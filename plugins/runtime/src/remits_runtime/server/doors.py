@@ -83,6 +83,12 @@ async def door(request: Request, token: str) -> Response:
     return response
 
 
+class Opened(Model):
+    """The payload of a visit's task, for those who list runs."""
+
+    name: str
+
+
 class Visit:
     def __init__(self, found: Pass, terms: passes.Terms, incoming: Incoming, *, wants_page: bool) -> None:
         self._pass, self._terms, self._incoming, self._wants_page = found, terms, incoming, wants_page
@@ -102,7 +108,8 @@ class Visit:
                     raise RuntimeCode.PASS_REFUSED("What this address opened has been removed.")
                 component = current
             provenance = {"tokenKey": self._pass.key, "pin": resolver.pin.model_dump()}
-            task = enqueue(call, READER if definition.family is Family.READER else PAGE, Model(), provenance, here=True)
+            family = READER if definition.family is Family.READER else PAGE
+            task = enqueue(call, family, Opened(name=component.definition.name), provenance, here=True)
         carry_out(platform, task, lambda job: self._work(job, resolver, component))
         return self._response
 

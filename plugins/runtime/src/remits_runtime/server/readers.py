@@ -4,9 +4,9 @@ import csv
 import json
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ConfigDict
+from pydantic import AfterValidator, ConfigDict
 
 from remits_cli import Effect, Model, RemitsError
 from remits_components.layout import Family
@@ -27,13 +27,17 @@ class Upload(Model):
     body: Any
 
 
+def _as_over_http(headers: dict[str, str]) -> dict[str, str]:
+    return {name.lower(): value for name, value in headers.items()}
+
+
 class Incoming(Model):
     """The `input` of a Reader, and of an Embeddable's server side."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
     method: str = "POST"
     query: dict[str, Any] = {}
-    headers: dict[str, str] = {}
+    headers: Annotated[dict[str, str], AfterValidator(_as_over_http)] = {}
     body: Any = None
     files: list[Upload] = []
 
