@@ -356,3 +356,17 @@ def test_what_is_remembered_of_git_follows_it_and_leaves_its_index_alone(repo, k
     assert seen() == ("other", 1)
     repo.git("commit", "--quiet", "--all", "--message", "Edit")
     assert seen() == ("other", 0)
+
+
+def test_a_slip_in_a_sidecar_is_named_and_other_keys_are_kept(repo):
+    repo.write("components/actions/new_Remind.py", "def run(ctx): ...")
+    for line, said in {
+        "shedule: '@daily'": "shedule: did you mean schedule?",
+        "timeout: 5": "timeout: did you mean timeoutSeconds?",
+        "schedule: */5 * * * *": "quote text that starts with *",
+        "schedule: often": "schedule.cron: wrong number of fields",
+    }.items():
+        repo.write("components/actions/new_Remind.meta.yml", line)
+        assert said in repo("components", "stage").stderr
+    repo.write("components/actions/new_Remind.meta.yml", "owner: billing\ncategory: time")
+    repo.ok("components", "stage")

@@ -15,7 +15,11 @@ Label = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x0
 
 def explain(errors: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's errors on one line, each with its field, and without the values, which may be secret."""
-    return some(f"{'.'.join(map(str, error['loc'])) or 'value'}: {error['msg']}" for error in errors)
+    return some(f"{'.'.join(map(str, error['loc'])) or 'value'}: {_said(error)}" for error in errors)
+
+
+def _said(error: Mapping[str, Any]) -> str:
+    return "unknown name" if error["type"] == "extra_forbidden" else str(error["msg"]).removeprefix("Value error, ")
 
 
 def comma_separated(value: object) -> object:

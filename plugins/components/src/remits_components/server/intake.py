@@ -25,7 +25,7 @@ class Intake:
         if problems := [problem for found in self.problems.values() for problem in found]:
             raise ComponentCode.SOURCE_INVALID(
                 "\n".join(map(str, problems[:20])),
-                fix=f"Nothing was staged. Mend the {count(len(problems), 'problem')}, then run the command again.",
+                fix=f"Nothing was staged. Mend {count(len(problems), 'problem')}, then run the command again.",
                 result={"problems": problems},
             )
         return self.definitions

@@ -7,6 +7,8 @@ import yaml
 from remits_cli.world import camel
 from remits_components.layout import name_key
 
+_NO_ALIASES = "aliases are not allowed; quote text that starts with *"
+
 
 class SidecarError(ValueError):
     def __init__(self, message: str, line: int | None = None) -> None:
@@ -19,7 +21,7 @@ class _Loader(yaml.BaseLoader):
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):
-            raise SidecarError("aliases are not allowed; quote text that starts with *", self.line + 1)
+            raise SidecarError(_NO_ALIASES, self.line + 1)
         return super().compose_node(parent, index)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -36,7 +38,8 @@ def read_sidecar(text: str) -> dict[str, Any]:
     try:
         settings = yaml.load(text, _Loader) or {}  # noqa: S506 - this loader builds only strings, lists and dicts.
     except yaml.MarkedYAMLError as error:
-        raise SidecarError(str(error.problem), error.problem_mark.line + 1 if error.problem_mark else None) from None
+        problem = _NO_ALIASES if error.context == "while scanning an alias" else str(error.problem)
+        raise SidecarError(problem, error.problem_mark.line + 1 if error.problem_mark else None) from None
     except yaml.reader.ReaderError as error:
         raise SidecarError("it holds a control character", text.count("\n", 0, error.position) + 1) from None
     except RecursionError:

@@ -7,14 +7,14 @@ from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field
 from pydantic_core import from_json
 
 from remits_cli import DataMode, Model
-from remits_cli.fields import explain
 from remits_components.contract import Problem
-from remits_components.layout import SIDECAR, Family
+from remits_components.layout import Family
 from remits_components.server.definitions import Definition
+from remits_components.server.settings import about_sidecar, check_settings
 
 _NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -75,16 +75,11 @@ class Scheduled(Model):
 
 
 def check(definition: Definition) -> Iterator[Problem]:
-    settings = definition.settings
-    try:
-        if Scheduled.model_validate(settings).schedule is None:
-            return
-        if definition.family is not Family.ACTION:
-            message = "schedule: only an Action can have one"
-        elif beside := {"timezone", "dataMode"} & settings.keys():
-            message = f"{min(beside)}: put it under schedule, beside cron"
-        else:
-            return
-    except ValidationError as error:
-        message = explain(error.errors())
-    yield Problem(path=definition.files[SIDECAR].path, message=message)
+    if problems := list(check_settings(definition, Scheduled)):
+        yield from problems
+    elif Scheduled.model_validate(definition.settings).schedule is None:
+        return
+    elif definition.family is not Family.ACTION:
+        yield about_sidecar(definition, "schedule: only an Action can have one")
+    elif beside := {"timezone", "dataMode"} & definition.settings.keys():
+        yield about_sidecar(definition, f"{min(beside)}: put it under schedule, beside cron")

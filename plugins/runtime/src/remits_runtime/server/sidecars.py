@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field
 
 from remits_cli import Model
-from remits_cli.fields import Label, comma_separated, explain
+from remits_cli.fields import Label, comma_separated
 from remits_components.contract import Problem
-from remits_components.layout import SIDECAR, Family
+from remits_components.layout import Family
 from remits_components.server.definitions import Definition
+from remits_components.server.settings import check_settings
 
 Change = Annotated[Literal["create", "update", "delete"], BeforeValidator(lambda value: str(value).lower())]
 
@@ -47,8 +48,4 @@ def seconds_for(definition: Definition) -> float:
 
 
 def check(definition: Definition) -> Iterator[Problem]:
-    try:
-        _SETTINGS.get(definition.family, Model).model_validate(definition.settings)
-    except ValidationError as error:
-        path = definition.files[SIDECAR].path if SIDECAR in definition.files else f"{definition.stem.path}.meta.yml"
-        yield Problem(path=path, message=explain(error.errors()))
+    return check_settings(definition, _SETTINGS.get(definition.family, Model))

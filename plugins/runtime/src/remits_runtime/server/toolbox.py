@@ -128,7 +128,7 @@ def bad_input(name: str, problem: str, schema: Mapping[str, Any]) -> RemitsError
         f"{key}{'' if key in required else '?'}: {_shape(each, schema)}"
         for key, each in schema.get("properties", {}).items()
     )
-    problem = problem.replace("Extra inputs are not permitted", "unknown parameter")
+    problem = problem.replace("unknown name", "unknown parameter")
     return RuntimeCode.BAD_TOOL_INPUT(f"{name}: {problem}", fix=f"It takes {{{shape}}}")
 
 

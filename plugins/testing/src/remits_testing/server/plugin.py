@@ -1,13 +1,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from remits_cli.activity import Section
-from remits_cli.fields import explain
 from remits_components.contract import Problem
-from remits_components.layout import SIDECAR, Family
+from remits_components.layout import Family
 from remits_components.server.definitions import Definition
+from remits_components.server.settings import check_settings
 from remits_platform.server.activity import Scope
 from remits_platform.server.database import Transaction
 from remits_platform.server.hooks import Migrations, TaskFamily, hookimpl
@@ -52,10 +50,7 @@ def remits_tasks() -> Iterator[TaskFamily]:
 @hookimpl
 def remits_source_checks(definition: Definition) -> Iterator[Problem]:
     if definition.family is Family.TEST:
-        try:
-            SuiteSettings.model_validate(definition.settings)
-        except ValidationError as error:
-            yield Problem(path=definition.files[SIDECAR].path, message=explain(error.errors()))
+        yield from check_settings(definition, SuiteSettings)
 
 
 @hookimpl
