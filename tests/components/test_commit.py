@@ -187,3 +187,19 @@ def test_clones_that_land_at_once_lose_nothing(repo):
         writes(plan),
         len({each["componentId"] for each in plan["unchanged"] if each["componentType"] == "action"}),
     ) == ({}, 4)
+
+
+def test_without_an_identity_it_says_how_to_set_one_and_to_run_it_again(repo):
+    set_answer(repo, "new")
+    ran = repo.with_env(GIT_AUTHOR_NAME="")("components", "commit", "--yes")
+    assert (ran.code, "git config --global user.name" in ran.envelope.error.fix) == ("GIT_FAILED", True)
+    assert ran.result["nextStep"].startswith("remits-cli components commit --yes")
+    recover(repo, ran)
+
+
+def test_the_next_step_approves_no_deletion_while_another_gate_stands(repo):
+    repo.file("actions/*_Answer.py").unlink()
+    repo.git("remote", "set-url", "origin", "../elsewhere.git")
+    ran = repo("components", "commit", "--yes")
+    assert set(gates(ran)) == {"wrong_origin", "removal_not_approved"}
+    assert "--expected-removed" not in ran.result["nextStep"]

@@ -97,9 +97,8 @@ class Output:
 
     def _report(self, error: RemitsError | None) -> None:
         if error:
-            self.note(
-                *f"Error {error.code}: {error.message}".split("\n"), *([f"Fix: {error.fix}"] if error.fix else [])
-            )
+            fix = f"\nFix: {error.fix}" if error.fix else ""
+            self.note(*f"Error {error.code}: {error.message}{fix}".split("\n"))
 
     def _filter(self, document: dict[str, Any]) -> None:
         try:

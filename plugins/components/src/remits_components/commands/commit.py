@@ -86,6 +86,7 @@ class _Commit:
         self._worktree = Worktree(self._checkout, app.warn)
         self._request = SyncRequest(gates=gates, origin=gating.origin_of(app), summary=summary or safe)
         self._remote_tip: str | None = None
+        self._pushing = False
         self.outcome = CommitOutcome(branch=self._branch)
 
     def refuse_shared_branch(self) -> None:
@@ -154,10 +155,16 @@ class _Commit:
             stdin=os.fsencode("".join(f"{path}\0" for path in untracked if place_of(path))),
         )
         if allow_empty or git.optional("diff", "--cached", "--quiet") is None or git.commit("MERGE_HEAD"):
+            if git.run("var", "GIT_AUTHOR_IDENT", accept=(0, 128)).returncode:
+                raise Code.GIT_FAILED(
+                    "git does not know who you are.",
+                    fix="Run `git config --global user.name NAME` and `git config --global user.email ADDRESS`.",
+                )
             git.run("commit", "--quiet", "--allow-empty", "--message", message)
             self._note(git_committed=True)
         head = git.commit("HEAD")
         track = ["--set-upstream"] if self._checkout.branch == self._branch else []
+        self._pushing = True
         git.run("push", "--quiet", *track, "origin", f"HEAD:refs/heads/{self._branch}")
         self._note(pushed=True, pushed_sha=head)
 
@@ -187,10 +194,12 @@ class _Commit:
         self._note(error=error.message, next_step=self._next_step())
         # Exit 3 promises that nothing was written.
         exit_code = Exit.FAILED if error.exit_code is Exit.REFUSED and self.outcome.pushed else error.exit_code
-        fix = " ".join(
+        fix = "\n".join(
             filter(None, [error.fix if not self.outcome.pushed else None, f"Next step: {self.outcome.next_step}"])
         )
-        return RemitsError(error.code, error.message, exit_code, fix=fix, result=self.outcome)
+        return RemitsError(
+            error.code, error.message, exit_code, fix=fix, result=self.outcome, next_actions=error.next_actions
+        )
 
     def _next_step(self) -> str:
         outcome, pull = self.outcome, ["git", "pull", "--ff-only", "origin", self._branch]
@@ -200,10 +209,13 @@ class _Commit:
         elif outcome.phase is Phase.SYNC:
             sync = ["components", "sync", *(["--safe"] if self._safe else []), *gating.as_flags(self._request.gates)]
             steps = [pull, [PROGRAM, *in_same_world(self._app, sync)], pull]
-        elif outcome.refusal is Gate.BEHIND_REMOTE or (outcome.phase is Phase.GIT and self._remote_tip):
+        elif outcome.refusal is Gate.BEHIND_REMOTE or (self._pushing and self._remote_tip):
             steps = [["git", "pull", "--rebase", "--autostash", "origin", self._branch], again]
-        else:
+        elif all(each.flags for each in outcome.gate_violations):
             steps = [[*again, *(word for each in outcome.gate_violations for word in each.flags)]]
+        else:
+            # Mending the other causes changes the plan, so it is too early to approve this one.
+            steps = [again]
         return " && ".join(map(shlex.join, steps))
 
     def _require_current(self, plan: SyncResult) -> SyncResult:

@@ -163,7 +163,7 @@ class CommitOutcome(Model):
 def refuse(result: SyncResult | CommitOutcome, *violations: Violation) -> RemitsError:
     return ComponentCode.GATE_REFUSED(
         "\n".join(each.message for each in violations),
-        fix=" ".join(each.fix for each in violations),
+        fix="\n".join(each.fix for each in violations),
         result=result.model_copy(update={"gate_violations": list(violations), "refusal": violations[0].gate}),
     )
 
