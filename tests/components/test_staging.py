@@ -233,6 +233,14 @@ def test_edits_run_in_any_state_of_git(repo, state):
         if state == "no commits":
             repo.git("init")
     assert answer(repo) == "edited"
+    unrelated = any("shares no commit" in each for each in repo("test", "run").envelope.warnings)
+    assert unrelated is (state not in ("detached", "subfolder"))
+
+
+def test_a_run_from_outside_the_checkout_says_that_it_staged_nothing(cli):
+    cli.ok("init", "acme")
+    assert "no edits were staged" in cli("test", "run", "--wait", "false").stderr
+    assert "no edits were staged" not in cli("test", "run", "--wait", "false", "--account-id", 900001).stderr
 
 
 def test_git_that_cannot_answer_is_never_taken_for_no_change(repo):

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from remits_cli import App, DataMode, RemitsError
 from remits_cli.state import StateFolder
+from remits_cli.world import Source
 from remits_components.codes import ComponentCode
 from remits_components.contract import BASELINE, Baseline, Changes, Files, RunSource
 from remits_components.layout import digest
@@ -24,8 +25,8 @@ T = TypeVar("T")
 class Edits:
     """How a checkout differs from its merge base with the last synced commit."""
 
-    def __init__(self, worktree: Worktree, baseline: Baseline, state: StateFolder) -> None:
-        self.worktree, self._baseline, self._state = worktree, baseline, state
+    def __init__(self, worktree: Worktree, baseline: Baseline, state: StateFolder, warn: Callable[[str], None]) -> None:
+        self.worktree, self._baseline, self._state, self._warn = worktree, baseline, state, warn
         self._base = worktree.merge_base(baseline.history)
 
     @property
@@ -47,7 +48,13 @@ class Edits:
                 self._state.write_cache(SENT, files.digests)
             return answer
 
-        return send_files(texts, ask, self._unsent(texts) if ahead else [])
+        answer = send_files(texts, ask, self._unsent(texts) if ahead else [])
+        if self._baseline.commit and not self._base:
+            self._warn(
+                "This checkout shares no commit with what the account has landed, so every file counts as an edit. "
+                "If it was cloned from another platform's account of the same number, run `auth --base-url URL`."
+            )
+        return answer
 
     def _unsent(self, texts: Mapping[str, str]) -> list[str]:
         sent = self._state.read_cache(SENT)
@@ -74,12 +81,12 @@ def with_edits(app: App, use: Callable[[Edits], T]) -> T:
         baseline = Baseline.model_validate_json(checkout.state.read_text(CACHE) or "")
     for _ in range(ATTEMPTS - 1):
         try:
-            return use(Edits(worktree, baseline or _fetch_baseline(app), checkout.state))
+            return use(Edits(worktree, baseline or _fetch_baseline(app), checkout.state, app.warn))
         except RemitsError as error:
             if not ComponentCode.BASELINE_MOVED.matches(error):
                 raise
             baseline = None
-    return use(Edits(worktree, _fetch_baseline(app), checkout.state))
+    return use(Edits(worktree, _fetch_baseline(app), checkout.state, app.warn))
 
 
 def in_own_checkout(app: App) -> bool:
@@ -96,6 +103,8 @@ def with_run_source(app: App, request: Callable[[RunSource | None], T], *, no_st
     """Make a request that runs components. In the plain case it stages the edits first; otherwise it names them."""
     if app.checkout and not in_own_checkout(app):
         app.warn(f"This checkout is account {app.checkout.info['accountId']}'s, so none of its files were staged.")
+    elif not app.checkout and app.claim.sources.get("repo_account_id") is Source.SESSION:
+        app.warn("This folder is in no account repository, so no edits were staged.")
     elsewhere = app.options.get("branch") or app.options.get("variant_branch")
     stage = not (no_stage or elsewhere or app.claim.data_mode is DataMode.PROD)
     return with_changes(
