@@ -12,7 +12,7 @@ from remits_platform.server.access import authenticate, delegate
 from remits_platform.server.database import now
 from remits_platform.server.rights import Need, Right, least
 from remits_platform.server.tables import Receipt, Task
-from support.backstage import database, eventually, follow, guest, member, request
+from support.backstage import base_url, database, eventually, follow, guest, member, request
 from support.tools import call
 
 rights = st.builds(Right, st.none(), *map(st.sampled_from, (Role, Access, Access)))
@@ -154,3 +154,11 @@ def test_the_audit_log_has_every_prod_write_and_administrative_act_and_nothing_e
     assert ("email=ada@example.com" in log.stdout, token in str(log.result)) == (True, False)
     assert follow(sample, log).result["receipts"] == start[:5]
     assert sample.ok("platform", "audit", "--kind", "user_set", "--hours", 1)["total"] == 1
+
+
+def test_only_somebody_whose_token_is_too_narrow_is_told_to_widen_it(account):
+    token = account.ok("platform", "tokens", "create", "--name", "one", "--role", "admin", "--prod", "write")["token"]
+    narrow = account.with_env(REMITS_TOKEN=token, REMITS_BASE_URL=base_url(account))
+    for user, told in ((narrow, True), (colleague(account, "admin", prod="write")[0], False)):
+        ran = user("platform", "users", "invite", "new@example.com")
+        assert (ran.code, "auth --all-accounts" in ran.stderr) == ("FORBIDDEN", told)

@@ -106,3 +106,13 @@ def test_a_replica_is_alive_but_not_ready_without_its_database(team, postgresql_
     finally:
         postgresql_server.start()
     assert probes() == [200, 200]
+
+
+def test_a_run_that_no_worker_will_take_says_so_before_it_waits(team):
+    repo = new_account(administrator(team, team.replica()))
+    repo.ok("components", "new", "test", "First")
+    with repo.spawn("test", "run") as process:
+        assert "No worker is alive" in process.stderr.readline()
+        team.worker()
+        process.wait(60)
+    assert "No worker is alive" not in repo("test", "run").stderr

@@ -119,6 +119,8 @@ class App:
         self.output.event(kind, data)
 
     def progress(self) -> Progress:
+        """Long work begins, so the warnings so far are shown now: one may say why it takes so long."""
+        self.output.warn(self._invocation.warnings)
         return Progress(self.streams.stderr, width(self.streams.stderr, self.env))
 
     def confirm(self, question: str) -> bool:

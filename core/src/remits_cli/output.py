@@ -51,10 +51,16 @@ class Output:
         """A command sets this where its text is meant for a file. The world and next actions then go to stderr."""
         self._streams = streams
         self._revealing = False
+        self._warned: set[str] = set()
         self._redactor = redactor
 
     def note(self, *lines: str) -> None:
         write_lines(self._streams.stderr, map(self._redactor.text, lines))
+
+    def warn(self, warnings: Sequence[str]) -> None:
+        """Show those that have not been shown."""
+        self.note(*(f"Warning: {warning}" for warning in warnings if warning not in self._warned))
+        self._warned.update(warnings)
 
     def show(self, *lines: str) -> None:
         """Text that comes ahead of the result, from a command that follows something."""
@@ -70,7 +76,7 @@ class Output:
             self._dump({"type": kind, **data})
 
     def finish(self, envelope: Envelope, text: Sequence[str], world: str | None, *, flat: bool) -> None:
-        self.note(*(f"Warning: {warning}" for warning in envelope.warnings))
+        self.warn(envelope.warnings)
         if self.format.ndjson:
             self.event("result" if envelope.ok else "error", envelope.to_json())
         elif self.format.jq:

@@ -15,11 +15,10 @@ from remits_ops.server.queue import depth_of
 from remits_ops.server.run_views import counted, other_lane, recent, repeatable, tallies
 from remits_ops.server.scope import Scope, since
 from remits_ops.server.tables import Secret
-from remits_platform.contract import NodeRole
 from remits_platform.server.access import is_authorized
 from remits_platform.server.calls import Call
 from remits_platform.server.database import now
-from remits_platform.server.nodes import alive
+from remits_platform.server.nodes import alive, working
 from remits_platform.server.routing import Routes
 from remits_platform.server.tables import Node, Receipt, Task, User
 from remits_platform.server.task_control import orphaned
@@ -88,7 +87,7 @@ def _overall(call: Call, scope: Scope) -> Overall:
     oldest = db.scalar(select(func.min(Task.due_at)).where(*ours, runnable()))
     key_problem = vault.key_problem(platform, db.scalar(select(Secret).where(*scope.covers(Secret)).limit(1)))
     facts = Facts(
-        workers=db.scalar(select(func.count()).where(Node.role != NodeRole.REPLICA, alive())) or 0,
+        workers=db.scalar(select(func.count()).where(working())) or 0,
         orphans=counted(db, *ours, orphaned()),
         interrupted=counted(db, *ours, repeatable(platform)),
         pauses=pauses.active(db, scope),

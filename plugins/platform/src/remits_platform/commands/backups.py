@@ -71,7 +71,7 @@ def restore(app: App, file: str, database_url: str | None, settings: str | None)
     if not embedded and (local := [account for account, remote in repositories.items() if remote.startswith("/")]):
         app.warn(
             f"The repository of account {some(local)} is a local folder. Push it to a git host, "
-            "and name that with `remits-cli accounts link ACCOUNT --repository URL`."
+            "put that in allowedHosts, and name it with `remits-cli accounts link ACCOUNT --repository URL`."
         )
     return Copied(file=str(path), rows=sum(tables.values()), tables=tables)
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 from sqlalchemy import bindparam, delete, select
 
-from remits_cli import DataMode, Effect, Model, RemitsError
+from remits_cli import DataMode, Effect, Model, NextAction, RemitsError
 from remits_cli.codes import Code
 from remits_platform.codes import PlatformCode
 from remits_platform.contract import Access, Role, TokenKind
@@ -215,8 +215,9 @@ def require_platform_role(call: "Call", role: Role, deed: str = "do this") -> No
         held = None in _places(db, principal, need)
     token = Right(principal.account_id, principal.role, principal.test, principal.prod)
     if not (held and token.account_id is None and need.is_met_by(token)):
+        widen = [NextAction.of("Sign in for all your accounts", "auth", "--all-accounts")] if held else []
         raise PlatformCode.FORBIDDEN(
-            f"It takes the {role} role on the whole platform, and a token for every account, to {deed}."
+            f"It takes the {role} role on the whole platform, and a token for every account, to {deed}.", *widen
         )
     call.audited |= call.effect.writes
 

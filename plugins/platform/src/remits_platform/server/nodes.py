@@ -17,6 +17,11 @@ def alive() -> ColumnElement[bool]:
     return Node.alive_until.is_(None) | (Node.alive_until > func.now())
 
 
+def working() -> ColumnElement[bool]:
+    """Whether the process is alive, and takes queued tasks."""
+    return (Node.role != NodeRole.REPLICA) & alive()
+
+
 def renew(platform: Platform) -> None:
     """An embedded platform is alone, so it needs no renewal, and takes the place of the one before it."""
     until = func.now() + timedelta(seconds=platform.settings.stalled_seconds) if platform.team else None

@@ -22,6 +22,7 @@ from remits_platform.server.database import Transaction, cause, now
 from remits_platform.server.events import publish
 from remits_platform.server.hooks import TaskFamily
 from remits_platform.server.host import Platform
+from remits_platform.server.nodes import working
 from remits_platform.server.tables import Pause, Receipt, Task
 
 log = logging.getLogger(__name__)
@@ -105,6 +106,8 @@ def enqueue(
     call.db.flush()
     if not here:
         platform.dispatch(call.db, task)
+        if platform.team and not call.db.scalar(select(exists().where(working()))):
+            call.warnings.append("No worker is alive, so this waits until somebody starts `platform worker`.")
     return task
 
 
