@@ -42,6 +42,7 @@ def test_every_help_has_an_example_and_every_example_parses(cli):
         assert bool(entry["examples"]) is entry["runs"], entry["name"]
         for example in entry["examples"]:
             require_parses(plugins, example)
+            assert not re.search(r" (?!CLIENT|PRODUCT|HEAD)[A-Z]{3,}( |$)", example), "a placeholder is no example"
     assert "Examples:\n  remits-cli components sync --dry-run" in cli("components", "sync", "--help").stdout
 
 

@@ -144,7 +144,11 @@ class Discovery:
             entry["repeatable"] = [flag for param in own if param.multiple for flag in param.opts]
             entry["takesArguments"] = any(isinstance(param, click.Argument) for param in own)
             entry["usage"] = definition.collect_usage_pieces(context)
-            entry["options"] = [row for param in own if (row := param.get_help_record(context))]
+            entry["options"] = [
+                row
+                for param in own
+                if (row := param.get_help_record(context)) and (row[1] or isinstance(param, click.Option))
+            ]
             entry["sharedOptions"] = [row for param in traits.options() if (row := param.get_help_record(context))]
             entry["worldFlags"] = [flag.spelling for flag in traits.world]
         yield entry

@@ -46,7 +46,7 @@ def lanes(app: App) -> LaneList:
     return app.client.call(LANES, None)
 
 
-@command(effect=Effect.READ, render=render.entries)
+@command(effect=Effect.READ, render=render.entries, examples=["--lane-id 4b5b9f9fcd69d804"])
 @click.option("--lane-id", required=True, metavar="ID", help="The lane, as `components lanes` names it.")
 def entries(app: App, lane_id: str) -> Entries:
     """List what one lane holds."""

@@ -9,7 +9,7 @@ from remits_corpus.formats.entries import listed
 from remits_corpus.render import cases as render
 
 
-@command(effect=Effect.READ, render=render.cases, world=[AS_ACCOUNT])
+@command(effect=Effect.READ, render=render.cases, world=[AS_ACCOUNT], examples=["--corpus expenses"])
 @parameters.corpus
 @click.option("--split", metavar="SPLIT", help="Only this split.")
 @click.option("--tag", "--tags", "tags", multiple=True, metavar="T,U", help="Only cases with all these tags.")
@@ -22,7 +22,7 @@ def cases(app: App, tags: tuple[str, ...], **options: object) -> Cases:
     return app.client.call(CASES, query(CasesQuery, tags=listed(",".join(tags)), **options))
 
 
-@command(render=render.retired, world=[AS_ACCOUNT])
+@command(render=render.retired, world=[AS_ACCOUNT], examples=["--corpus expenses --case taxi-01"])
 @parameters.corpus
 @click.option("--case", "keys", required=True, multiple=True, metavar="KEY", help="A case. It may be repeated.")
 @click.option("--restore", is_flag=True, help="Bring retired cases back.")

@@ -16,7 +16,12 @@ from remits_corpus.formats.manifests import FORMATS, Manifest
 from remits_corpus.render import cases as render
 
 
-@command("import", render=render.imported, world=[AS_ACCOUNT])
+@command(
+    "import",
+    render=render.imported,
+    world=[AS_ACCOUNT],
+    examples=["--manifest corpus/expenses.json", "--manifest receipts.csv --corpus receipts"],
+)
 @click.option("--manifest", required=True, metavar="FILE", help="The cases, as .json, .jsonl, .csv or .tsv.")
 @click.option("--corpus", metavar="NAME", help="The corpus, in place of the one that the manifest names.")
 @click.option("--confirm-prod", is_flag=True, help="Needed to import into the prod lane.")
@@ -55,7 +60,7 @@ def exported(result: Exported) -> Iterator[str]:
     yield f"Wrote {count(result.total, 'case')} of {result.corpus} to {result.file}{beside}."
 
 
-@command(effect=Effect.READ, render=exported, world=[AS_ACCOUNT])
+@command(effect=Effect.READ, render=exported, world=[AS_ACCOUNT], examples=["--corpus expenses --output expenses.csv"])
 @parameters.corpus
 @click.option("--output", "-o", required=True, metavar="FILE", help="A .json, .jsonl or .csv file.")
 @parameters.include_retired

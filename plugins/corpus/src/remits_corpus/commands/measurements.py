@@ -11,7 +11,7 @@ from remits_corpus.contract.measurements import Comparison, Consistency, Results
 from remits_corpus.render import measurements as render
 
 
-@command(effect=Effect.READ, render=render.runs, world=[AS_ACCOUNT])
+@command(effect=Effect.READ, render=render.runs, world=[AS_ACCOUNT], examples=["--corpus expenses"])
 @parameters.corpus
 @parameters.limit(20)
 def runs(app: App, **options: object) -> Runs:
@@ -24,7 +24,7 @@ def runs(app: App, **options: object) -> Runs:
     return result
 
 
-@command(effect=Effect.READ, render=render.results, world=[AS_ACCOUNT])
+@command(effect=Effect.READ, render=render.results, world=[AS_ACCOUNT], examples=["--corpus expenses --case taxi-01"])
 @parameters.corpus
 @click.option("--case", "case_key", metavar="KEY", help="Only this case, newest first. It may be retired.")
 @click.option("--task-id", metavar="ID", help="Only this run, failures first.")
@@ -34,7 +34,12 @@ def results(app: App, **options: object) -> Results:
     return app.client.call(contract.RESULTS, query(contract.ResultsQuery, **options))
 
 
-@command(effect=Effect.READ, render=render.comparison, world=[AS_ACCOUNT])
+@command(
+    effect=Effect.READ,
+    render=render.comparison,
+    world=[AS_ACCOUNT],
+    examples=["--corpus expenses --base task_0123456789ab --head task_ba9876543210"],
+)
 @parameters.corpus
 @click.option("--base", required=True, metavar="TASK", help="The earlier run.")
 @click.option("--head", required=True, metavar="TASK", help="The run to judge against it.")
@@ -53,7 +58,9 @@ def compare(app: App, fail_on_regression: bool, **options: object) -> Comparison
     return result
 
 
-@command(effect=Effect.READ, render=render.consistency, world=[AS_ACCOUNT])
+@command(
+    effect=Effect.READ, render=render.consistency, world=[AS_ACCOUNT], examples=["--corpus expenses --case taxi-01"]
+)
 @parameters.corpus
 @click.option("--case", "case_key", required=True, metavar="KEY", help="The case.")
 @parameters.limit(50)

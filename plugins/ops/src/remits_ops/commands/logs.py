@@ -120,7 +120,7 @@ def emit(app: App, metadata: str | None, **options: Any) -> LogLine:
     return _emit(app, fields)
 
 
-@command(render=render.written)
+@command(render=render.written, examples=["--action deploy --tool ci --detail 'Released build 7'"])
 @click.option("--action", required=True, metavar="WORD", help="What you did, such as configure.")
 @click.option("--tool", required=True, metavar="NAME", help="To what.")
 @click.option("--detail", required=True, metavar="TEXT", help="What changed.")

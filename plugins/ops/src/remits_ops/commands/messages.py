@@ -34,7 +34,7 @@ def send(app: App, priority: str, context: str, **fields: Any) -> Message:
     return queued
 
 
-@command(effect=Effect.READ, render=render.message)
+@command(effect=Effect.READ, render=render.message, examples=["task_0123456789ab"])
 @click.argument("event_id", metavar="ID")
 @duration_option("--timeout", "45s", "When to stop waiting")
 def wait(app: App, event_id: str, timeout: float) -> Message:
@@ -50,7 +50,7 @@ def wait(app: App, event_id: str, timeout: float) -> Message:
     raise Code.TIMEOUT(f"The notification is still {found.status}.", _keep_waiting(event_id), why, result=found)
 
 
-@command(effect=Effect.READ, render=render.flow)
+@command(effect=Effect.READ, render=render.flow, examples=["task_0123456789ab"])
 @click.argument("flow_id", metavar="ID")
 def trace(app: App, flow_id: str) -> Flow:
     """Show each step of a notification, by its eventId or its flowId."""

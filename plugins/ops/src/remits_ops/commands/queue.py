@@ -57,7 +57,7 @@ def list_waiting(app: App, **options: Any) -> Waiting:
     return app.client.call(contract.LIST, Window(**given(options)))
 
 
-@command(effect=Effect.READ, render=render_run)
+@command(effect=Effect.READ, render=render_run, examples=["task_0123456789ab"])
 @click.argument("run_id", metavar="ID")
 def inspect(app: App, run_id: str) -> RunDetail:
     """Show a task that is queued or running, with its input."""

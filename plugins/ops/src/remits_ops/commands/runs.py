@@ -86,7 +86,9 @@ def retry(app: App, apply: bool, **_: object) -> Mended:
 
 
 @command(
-    narrow=lambda options: Effect.WRITE if options["cancel"] or options["retry"] else Effect.READ, render=render.run
+    narrow=lambda options: Effect.WRITE if options["cancel"] or options["retry"] else Effect.READ,
+    render=render.run,
+    examples=["task_0123456789ab", "task_0123456789ab --cancel"],
 )
 @click.argument("run_id", metavar="ID")
 @click.option("--cancel", is_flag=True, help="Stop it, or give it up if it was interrupted.")

@@ -68,7 +68,7 @@ def set_secret(app: App, name: tuple[str, ...]) -> SecretChanged:
     return app.client.call(contract.SET, NewSecret(name=known_as, secret=value))
 
 
-@command(render=render.changed, attended=True)
+@command(render=render.changed, attended=True, examples=["STRIPE_KEY"])
 @click.argument("name")
 def delete(app: App, name: str) -> SecretChanged:
     """Forget a secret for good. Only an operator may."""
@@ -81,7 +81,7 @@ def status(app: App) -> Vault:
     return app.client.call(contract.STATUS, None)
 
 
-@command(render=lambda leased: leased.secret.split("\n"), attended=True)
+@command(render=lambda leased: leased.secret.split("\n"), attended=True, examples=["STRIPE_KEY"])
 @click.argument("name")
 @duration_option("--ttl", "15m", "For how long you mean to hold it")
 def lease(app: App, name: str, ttl: float) -> LeasedSecret:

@@ -9,7 +9,7 @@ from remits_ops.contract.logs import TIMELINE, LogQuery, Timeline
 from remits_ops.render import logs as render
 
 
-@command(effect=Effect.READ, render=render.timeline)
+@command(effect=Effect.READ, render=render.timeline, examples=["92944908d903e721ee3d72ec08befd8f --data-mode prod"])
 @click.argument("trace", metavar="ID")
 @limit(100)
 @all_accounts
@@ -28,7 +28,7 @@ def session(app: App, session: str | None, **options: Any) -> Timeline:
     return app.client.call(TIMELINE, LogQuery(session=session or app.claim.actor, **given(options)))
 
 
-@command(effect=Effect.READ, render=render.timeline)
+@command(effect=Effect.READ, render=render.timeline, examples=["worker-1"])
 @click.argument("system", metavar="HOST")
 @hours
 @limit(100)

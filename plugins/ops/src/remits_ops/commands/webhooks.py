@@ -71,7 +71,7 @@ def subscribe(
     return Followed(**dict(made))
 
 
-@command(effect=Effect.READ, render=render.followed, follows=True)
+@command(effect=Effect.READ, render=render.followed, follows=True, examples=["sub_0123456789ab --ndjson"])
 @click.argument("subscription_id", metavar="ID")
 @click.option("--after", type=int, metavar="NUMBER", help="Go on after this event.")
 @streaming
@@ -82,7 +82,7 @@ def stream(app: App, count: int | None, timeout: float | None, **reading: Any) -
     return _follow(app, Reading(**reading), count, timeout)
 
 
-@command(render=lambda ended: [f"Ended {ended.subscription_id}."])
+@command(render=lambda ended: [f"Ended {ended.subscription_id}."], examples=["sub_0123456789ab"])
 @click.argument("subscription_id", metavar="ID")
 def unsubscribe(app: App, subscription_id: str) -> Subscription:
     """End a subscription, and the streams that follow it."""

@@ -29,7 +29,7 @@ def runs(app: App, test: str | None, limit: int, compare: bool, all_lanes: bool)
     return history
 
 
-@command(effect=Effect.READ, render=render.comparison)
+@command(effect=Effect.READ, render=render.comparison, examples=["--base task_0123456789ab --head task_ba9876543210"])
 @click.option("--base", required=True, metavar="TASK", help="The earlier run.")
 @click.option("--head", required=True, metavar="TASK", help="The run to judge against it.")
 def compare(app: App, base: str, head: str) -> Comparison:

@@ -81,7 +81,9 @@ def run(
     return conclude(finished.model_copy(update={"staged": launched.staged}))
 
 
-@command(effect=Effect.READ, render=verdict, world=[BRANCH], follows=True)
+@command(
+    effect=Effect.READ, render=verdict, world=[BRANCH], follows=True, examples=["--task-id task_0123456789ab --wait"]
+)
 @parameters.task_id
 @parameters.junit
 @click.option("--wait", is_flag=True, help="Wait for the verdict if the run has not finished.")
@@ -99,7 +101,7 @@ def status(app: App, task_id: str, junit: str | None, wait: bool, watch: bool, w
     return conclude(found)
 
 
-@command(render=cancellation, prod_by_flag_only=True)
+@command(render=cancellation, prod_by_flag_only=True, examples=["--task-id task_0123456789ab"])
 @parameters.task_id
 def cancel(app: App, task_id: str) -> SuiteRun:
     """Stop a run, in the middle of a case if need be. It keeps its finished cases, and has no verdict."""

@@ -15,14 +15,16 @@ COMMANDS = (
         text("--question", "What must be decided.", required=True),
         text("--context", "What the person needs to know."),
         text("--to", "Who should answer.", metavar="WHO"),
+        example="--question 'Round up or down?'",
     ),
     verb(
         verbs.Answer,
         "Answer a parked ticket and route it again, or follow up on one that is being worked.",
         message,
         route,
+        example="--message 'Round down'",
     ),
-    verb(verbs.Answer, "The same as `answer`.", message, route, name="reply"),
+    verb(verbs.Answer, "The same as `answer`.", message, route, name="reply", example="--message 'Round down'"),
     verb(
         verbs.Message,
         "Add a PUBLIC message, which the requester may read. `deliver` sends it.",
@@ -30,6 +32,12 @@ COMMANDS = (
         text("--to", "Whom `deliver` sends it to.", metavar="A,B"),
         text("--subject", "Its subject line."),
         text("--channel", "How it is to go (email).", metavar="NAME"),
+        example="--message 'The fix is live'",
     ),
-    verb(verbs.Note, "Add an INTERNAL note, for the next worker and reviewers. No delivery ever holds one.", message),
+    verb(
+        verbs.Note,
+        "Add an INTERNAL note, for the next worker and reviewers. No delivery ever holds one.",
+        message,
+        example="--message 'It is only in the variant'",
+    ),
 )

@@ -34,5 +34,6 @@ COMMANDS = (
         "Record that a delivery could not be sent.",
         delivery,
         text("--reason", "Why.", required=True),
+        example="--delivery-id 1 --reason 'The address bounced'",
     ),
 )

@@ -74,5 +74,6 @@ COMMANDS = (
         "Set a field of your organization's own.",
         text("--key", "Its name.", required=True, metavar="KEY"),
         text("--value", "Its value. Empty clears it.", required=True, metavar="VALUE"),
+        example="--key region --value north",
     ),
 )

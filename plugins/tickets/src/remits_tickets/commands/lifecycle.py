@@ -44,6 +44,7 @@ COMMANDS = (
         "Move a ticket that you hold.",
         text("--status", "in_progress or pending_review.", required=True, metavar="WORD"),
         notes,
+        example="--status pending_review",
     ),
     verb(
         verbs.Progress,
@@ -51,12 +52,14 @@ COMMANDS = (
         text("--summary", "What you did or found.", required=True),
         text("--category", "Such as investigation or fix.", metavar="NAME"),
         notes,
+        example="--summary 'Found the cause'",
     ),
     verb(
         verbs.Complete,
         "Resolve a ticket.",
         text("--resolution", "What was done. The requester may read it.", required=True),
         notes,
+        example="--resolution 'Rounds once, at the end'",
     ),
     verb(verbs.Release, "Give a ticket back to the queue.", notes),
     verb(verbs.Reopen, "Open a resolved ticket again.", notes),

@@ -45,11 +45,12 @@ def send(app: App, ticket_id: int, action: Verb) -> Changed:
     return app.client.call(CHANGE, Change(ticket_id=ticket_id, action=action, checkout=checkout))
 
 
-def verb(model: type[Verb], help: str, *options: Option, name: str | None = None) -> Definition:
+def verb(model: type[Verb], help: str, *options: Option, name: str | None = None, example: str = "") -> Definition:
     def change(app: App, ticket_id: int, **fields: Any) -> Changed:
         return send(app, ticket_id, model.model_validate(given(fields)))
 
     change.__doc__ = help
     for option in reversed([ticket_option(), *options]):
         change = option(change)
-    return command(name or model.model_fields["verb"].default, render=render.changed)(change)
+    examples = [f"--ticket 1 {example}"] if example else []
+    return command(name or model.model_fields["verb"].default, render=render.changed, examples=examples)(change)

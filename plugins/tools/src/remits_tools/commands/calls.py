@@ -40,7 +40,14 @@ def _effect(app: App) -> Effect:
     return intent.tool.effect_of(given)
 
 
-@command(effect=Effect.PROD_WRITE, discover=_effect, render=render.response, world=WORLD, follows=True)
+@command(
+    effect=Effect.PROD_WRITE,
+    discover=_effect,
+    render=render.response,
+    world=WORLD,
+    follows=True,
+    examples=["--name mcp_account_view", '--name mcp_firestore_search --input \'{"collection": "invoices"}\''],
+)
 @click.option("--name", required=True, metavar="TOOL", help="One of those that `tools` lists.")
 @click.option("--input", default="{}", metavar="JSON|@FILE|-", help="Its parameters, as a JSON object.")
 @click.option("--target-account", "--target-account-id", type=int, metavar="ID", help="Whose data it touches.")
@@ -84,7 +91,7 @@ def tool(
     return response
 
 
-@command(effect=Effect.READ, render=render.response, follows=True)
+@command(effect=Effect.READ, render=render.response, follows=True, examples=["--call-id call_0123456789abcdef"])
 @click.option("--call-id", required=True, metavar="ID", help="The call, as `tool` named it.")
 @wait
 @wait_timeout

@@ -54,14 +54,14 @@ def token(app: App, path: str | None, minutes: float, live: bool, no_stage: bool
     return minted
 
 
-@command(effect=Effect.READ, render=render.token)
+@command(effect=Effect.READ, render=render.token, examples=['--token "$URL"'])
 @which
 def inspect(app: App, given: str) -> TokenInfo:
     """Show what a token opens, in which world, and until when."""
     return app.client.call(INSPECT, TokenQuery(token=given))
 
 
-@command(render=render.token)
+@command(render=render.token, examples=['--token "$URL"'])
 @which
 def revoke(app: App, given: str) -> TokenInfo:
     """End a token now."""

@@ -57,7 +57,9 @@ def download(app: App, envelope_id: str, packet_id: str) -> Iterator[bytes]:
         yield piece.content
 
 
-@command(effect=Effect.READ, render=lambda saved: [f"Wrote {saved['file']}."], world=LANE)
+@command(
+    effect=Effect.READ, render=lambda saved: [f"Wrote {saved['file']}."], world=LANE, examples=["p3 --output total.png"]
+)
 @click.argument("packet_id", metavar="PACKET")
 @click.option("--output", "-o", required=True, metavar="FILE", help="Where to write it.")
 @envelope

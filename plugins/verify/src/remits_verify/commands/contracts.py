@@ -31,7 +31,7 @@ def manifest(app: App, file: str | None, show: bool, envelope: str | None) -> di
     return found.manifest.model_dump(mode="json", exclude_defaults=True)
 
 
-@command(render=render.verification, world=LANE)
+@command(render=render.verification, world=LANE, examples=["taxed --text 'Tax is added' --test 'Invoice Tests'"])
 @click.argument("name", metavar="ID")
 @click.option("--text", required=True, metavar="TEXT", help="What must be true.")
 @click.option("--test", metavar="ID|NAME", help="Only this suite, run whole, proves it.")
@@ -54,7 +54,7 @@ def claim(app: App, name: str, names: tuple[str, ...], envelope: str | None, **s
     return amended
 
 
-@command(render=render.verification, world=LANE)
+@command(render=render.verification, world=LANE, examples=["--reason 'The rates have changed'"])
 @click.option(
     "--reason", required=True, metavar="TEXT", help="What has changed, such as a fixture or an outside service."
 )

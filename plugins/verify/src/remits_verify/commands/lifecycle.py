@@ -47,7 +47,7 @@ def start(app: App, summary: str | None, manifest: str | None, ticket: str | Non
     return started
 
 
-@command(effect=Effect.READ, render=render.verification, world=LANE)
+@command(effect=Effect.READ, render=render.verification, world=LANE, examples=["env_0123456789ab"])
 @click.argument("envelope_id", metavar="ID")
 def use(app: App, envelope_id: str) -> Verification:
     """Make an open verification your active one in this world."""
@@ -81,7 +81,7 @@ def clear(app: App, everywhere: bool) -> Cleared:
     return Cleared(cleared=pointers.forget(app, everywhere=everywhere))
 
 
-@command(render=render.verification)
+@command(render=render.verification, examples=["--envelope env_0123456789ab --reason 'No longer wanted'"])
 @closing
 @click.option("--reason", required=True, metavar="TEXT", help="Why it will not be finished.")
 def abandon(app: App, envelope: str, reason: str) -> Verification:
@@ -89,7 +89,7 @@ def abandon(app: App, envelope: str, reason: str) -> Verification:
     return _close(app, checked(Close, envelope_id=envelope, reason=reason))
 
 
-@command(render=render.verification)
+@command(render=render.verification, examples=["--envelope env_0123456789ab --superseded-by env_ba9876543210"])
 @closing
 @click.option("--superseded-by", required=True, metavar="ID", help="The open verification that takes its place.")
 @click.option("--reason", metavar="TEXT", help="Why.")
