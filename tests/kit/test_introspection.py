@@ -171,3 +171,8 @@ def test_a_scaffold_is_tidy_and_never_overwrites(cli, flags):
         "NAME_TAKEN",
         "USAGE",
     ]
+
+
+def test_whoami_says_what_chose_an_adapter(account):
+    ran = account.with_env(REMITS_CAPABILITY_MODEL_PROVIDER_ADAPTER="none").ok("whoami")
+    assert (ran["values"]["adapters"], ran["sources"]["adapters"]) == ("model-provider=none", "environment")

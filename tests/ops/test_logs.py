@@ -137,3 +137,10 @@ def test_spans_and_lines_are_exported_over_otlp_under_the_commands_trace_id(cli)
     assert (last.trace_id.hex(), last.severity_text) == (trace_id, "ERROR")
     assert last.body.string_value.startswith("ValueError: [REDACTED]")
     assert all(each["headers"]["x-team"] == "acme" and b"fine-value" not in each["raw"] for each in seen)
+
+
+def test_logs_leaves_out_debug_lines_and_an_unknown_trace_points_to_prod(account):
+    repo = with_work(account)
+    repo.ok("send", "do work", "--follow")
+    assert ["Using Cached BCD" in repo("logs", *flags).stdout for flags in ((), ("--level", "debug"))] == [False, True]
+    assert follow(repo, repo("o11y", "trace", "0" * 32)).envelope.world["dataMode"] == "prod"

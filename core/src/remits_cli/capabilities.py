@@ -37,9 +37,14 @@ def choose_adapter(app: App, capability: str, flag: str | None = None) -> Choice
 
 
 def for_the_platform(app: App) -> str | None:
-    """The choices that nothing on this machine serves, as `World.adapters` has them."""
+    """The choices that the platform serves, as `World.adapters` has them."""
+    return ",".join(f"{name}={wish}" for name, (wish, _) in served_elsewhere(app).items()) or None
+
+
+def served_elsewhere(app: App) -> dict[str, tuple[str, Source]]:
+    """The adapter and its source, for each chosen capability that nothing on this machine serves."""
     here = {each.fields["capability"] for each in app.plugins.extensions("adapters") if each.fields["target"]}
-    return ",".join(f"{name}={wish}" for name, (wish, _) in sorted(_wishes(app).items()) if name not in here) or None
+    return {name: wish for name, wish in sorted(_wishes(app).items()) if name not in here}
 
 
 def _wishes(app: App) -> dict[str, tuple[str, Source]]:

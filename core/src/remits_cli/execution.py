@@ -107,7 +107,8 @@ class Execution:
         if app.traits.local or app.traits.forwards:
             return
         live = app.traits.effect is Effect.PROD_WRITE and app.effect in (Effect.PROD_WRITE, Effect.DRY_RUN)
-        if app.claim.data_mode is DataMode.PROD or live:
+        # Without a host, the command is about to be refused.
+        if app.claim.host and (app.claim.data_mode is DataMode.PROD or live):
             account = f", account {app.claim.execution_account_id}" if app.claim.execution_account_id else ""
             app.output.note(f"*** PROD DATA {_BANNERS[app.effect]}: {app.command}{account}, host {app.claim.host} ***")
 

@@ -110,8 +110,10 @@ def establish(app: App, credentials: Credentials) -> None:
 
 
 def not_signed_in(app: App) -> RemitsError:
+    possible = any(method.fields["needs_person"] for method in app.plugins.extensions("sign_ins"))
+    step = "Run" if possible else "Install the signin plugin and run"
     return Code.NOT_SIGNED_IN(
         f"You are not signed in to {app.claim.host}, or the session has expired.",
         NextAction.of("Sign in", "auth", "--base-url", app.claim.host),
-        fix="Run `auth`, which takes the signin plugin, or set REMITS_TOKEN to a token of that platform.",
+        fix=f"{step} `auth`, or set REMITS_TOKEN to a token of that platform.",
     )

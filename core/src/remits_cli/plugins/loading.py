@@ -70,6 +70,8 @@ def _unknown(plugins: PluginIndex, parent: str, word: str | None) -> RemitsError
     ]
     broken = [_SEE_PLUGINS] if any(plugin["problems"] for plugin in plugins.plugins) else []
     name = f"{parent} {word}".strip()
+    if parent and not similar:
+        similar = [NextAction.of("See what it takes", *parent.split(), "--help")]
     return Code.UNKNOWN_COMMAND(
         f"There is no command `{name}`.", *similar, *broken, fix=f"Choose from: {', '.join(words)}."
     )

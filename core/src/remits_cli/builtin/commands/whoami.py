@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from remits_cli.app import App
+from remits_cli.capabilities import served_elsewhere
 from remits_cli.contract import WHOAMI, Identity
 from remits_cli.definition import command
 from remits_cli.effects import Effect
@@ -27,5 +28,7 @@ def whoami(app: App) -> Whereabouts:
     identity = app.client.call(WHOAMI, None)
     sources = {camel(name): source.value for name, source in app.world.sources.items()}
     sources["baseUrl"] = sources["host"]
+    if chosen := served_elsewhere(app):
+        sources["adapters"] = ", ".join(dict.fromkeys(source for _, source in chosen.values()))
     values = {name: value for name, value in app.world.to_json().items() if name in sources and value is not None}
     return Whereabouts(**dict(identity), values=values, sources={name: sources[name] for name in values})

@@ -139,12 +139,15 @@ def write(app: App, tool: str, detail: str, reason: str | None, **options: Any) 
 @filters
 @limit(50, "--lines", "-n")
 def logs(app: App, follow: bool, timeout: float | None, **options: Any) -> Log:
-    """Show the end of the account's system log, oldest first. The platform's own is in `platform logs`."""
+    """Show the end of the account's system log, oldest first. The platform's own is in `platform logs`.
+
+    Debug lines, such as the signature of each component that ran, take `--level debug`.
+    """
     if timeout and not follow:
         raise Code.USAGE("--timeout goes with --follow.")
     if follow and app.output.format.json and not timeout:
         raise Code.USAGE("With --json nothing would ever be printed.", fix="Use --ndjson, or give a --timeout.")
-    follower = LogFollower(app, Tail(**given(options)))
+    follower = LogFollower(app, Tail.model_validate({"level": "info"} | given(options)))
     app.emit("start")
     for _ in turns((timeout or math.inf) if follow else 0):
         follower.show_news()

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from remits_cli import App, Effect, command, group
+from remits_cli import App, DataMode, Effect, command, group
 from remits_cli.options import all_accounts
 from remits_ops.commands.options import given, hours, limit
 from remits_ops.contract.logs import TIMELINE, LogQuery, Timeline
@@ -15,7 +15,10 @@ from remits_ops.render import logs as render
 @all_accounts
 def trace(app: App, **options: Any) -> Timeline:
     """Follow one command through its requests, its tasks, and what their components logged."""
-    return app.client.call(TIMELINE, LogQuery(**given(options)))
+    found = app.client.call(TIMELINE, LogQuery(**given(options)))
+    if not found.entries and app.claim.data_mode is DataMode.TEST:
+        app.suggest("Look in prod", "o11y", "trace", options["trace"], "--data-mode", DataMode.PROD)
+    return found
 
 
 @command(effect=Effect.READ, render=render.timeline)

@@ -148,7 +148,9 @@ def _find(call: Call, name: str) -> Secret:
     if secret := call.db.get(Secret, (*own_lane(call).values(), name)):
         return secret
     raise OpsCode.SECRET_NOT_FOUND(
-        f"Account {call.account_id} has no secret {name} in the {call.world.data_mode} lane.", _LIST
+        f"Account {call.account_id} has no secret {name} in the {call.world.data_mode} lane.",
+        _LIST,
+        fix=f"Store it with `remits-cli secrets set {name} --data-mode {call.world.data_mode}`.",
     )
 
 

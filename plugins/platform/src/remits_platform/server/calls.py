@@ -4,7 +4,7 @@ import secrets
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any, Self, TypeVar
 
-from remits_cli import Effect, World
+from remits_cli import Effect, NextAction, World
 from remits_cli.codes import Code
 from remits_platform.codes import PlatformCode
 from remits_platform.contract import Access
@@ -77,7 +77,9 @@ class Call:
         """The repository's account."""
         if self.claim.repo_account_id is None:
             raise Code.ACCOUNT_REQUIRED(
-                "This command needs an account.", fix="Run it in an account repository, or pass --account-id."
+                "This command needs an account.",
+                NextAction.of("See which you have", "accounts", "list"),
+                fix="Run it in an account repository, or pass --account-id.",
             )
         return self.claim.repo_account_id
 

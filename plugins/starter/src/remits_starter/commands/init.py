@@ -60,7 +60,9 @@ def init(app: App, directory: str, empty: bool, language: str | None) -> Initial
     if (folder / ACCOUNT_INFO).is_file():
         facts = setup.adopt(Checkout(folder, app.env, app.warn))
     elif folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise StarterCode.FOLDER_IN_USE(f"{folder} is not empty, and has no {ACCOUNT_INFO}.", fix="Name a new folder.")
+        raise StarterCode.FOLDER_IN_USE(
+            f"{folder} is not empty, and has no {ACCOUNT_INFO}.", fix="Name a new folder, as in `remits-cli init acme`."
+        )
     else:
         with _emptied_on_failure(folder):
             facts = setup.create(folder.name[:100], empty=empty, language=language or "python")
