@@ -118,19 +118,24 @@ def test_old_lines_expire_and_records_only_if_asked(cli):
 
 
 def test_spans_and_lines_are_exported_over_otlp_under_the_commands_trace_id(cli):
+    def posted(signal, message):
+        return [message.FromString(each["raw"]) for each in seen if each["path"] == f"/v1/{signal}"]
+
+    def exported():
+        batches = (each.resource_spans[0].scope_spans[0] for each in posted("traces", ExportTraceServiceRequest))
+        return {span.name: span for batch in batches for span in batch.spans if span.trace_id.hex() == trace_id}
+
     with partner(lambda _: {}) as (url, seen):
         repo = configured(cli, otlpEndpoint=url, otlpHeaders={"X-Team": "acme"})
         set_secret(repo, "KEY", "fine-value")
         repo.write("components/actions/new_Fail.py", "def run(ctx):\n    raise ValueError(ctx.secret('KEY'))")
         trace_id = repo("send", "fail", "--follow").result["run"]["traceId"]
         cli.ok("platform", "stop")
+        # The last batches leave as the process exits, which `platform stop` does not wait for.
+        eventually(lambda: {"/cli/ops/events/send", "task event", "[Action:new] Fail"} <= exported().keys())
+        eventually(lambda: any(b"ValueError" in each["raw"] for each in seen if each["path"] == "/v1/logs"))
 
-    def posted(signal, message):
-        return [message.FromString(each["raw"]) for each in seen if each["path"] == f"/v1/{signal}"]
-
-    batches = (each.resource_spans[0].scope_spans[0] for each in posted("traces", ExportTraceServiceRequest))
-    spans = {span.name: span for batch in batches for span in batch.spans if span.trace_id.hex() == trace_id}
-    assert {"/cli/ops/events/send", "task event", "[Action:new] Fail"} <= spans.keys()
+    spans = exported()
     assert spans["[Action:new] Fail"].parent_span_id == spans["task event"].span_id
     assert [spans[name].status.message for name in ("/cli/ops/events/send", "task event")] == ["", "failed"]
     *_, last = posted("logs", ExportLogsServiceRequest)[-1].resource_logs[0].scope_logs[0].log_records
