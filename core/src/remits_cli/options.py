@@ -1,9 +1,14 @@
-"""The options that core gives to commands: those that choose a world, and those that choose a format."""
+"""Options: those that choose a world or a format, and those that plugins share."""
 
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from functools import cache, reduce
+from typing import Any, NamedTuple
 
 import click
+
+from remits_cli.effects import Effect
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 class WorldFlag(NamedTuple):
@@ -38,6 +43,8 @@ VARIANT_BRANCH = WorldFlag(
 )
 
 PLATFORM_FLAGS = (BASE_URL, ACCOUNT_ID, DATA_MODE)
+RESOLVING_FLAGS = (BRANCH, WORKSPACE, AS_ACCOUNT, VARIANT_BRANCH)
+"""For a command that resolves components."""
 
 TIMEOUT = click.Option(
     ["--timeout-ms"], type=click.IntRange(1, 86_400_000), metavar="MS", help="How long one request may take (60000)."
@@ -59,3 +66,28 @@ wait_timeout = click.option(
     help="When to stop waiting (1800).",
 )
 """For a command that waits for work on the platform."""
+
+
+no_stage = click.option(
+    "--no-stage", is_flag=True, help="Use the lane as it is, and only name the edits that it lacks."
+)
+
+
+def limit(default: int, *aliases: str, most: int | None = 1000) -> Decorator:
+    about = f"How many to show ({default})."
+    return click.option("--limit", *aliases, type=click.IntRange(1, most), default=default, metavar="N", help=about)
+
+
+def together(*options: Callable[[Any], Any]) -> Decorator:
+    """Several options as one decorator, in this order."""
+    return lambda function: reduce(lambda inner, option: option(inner), reversed(options), function)
+
+
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that have a value, for a request. `--all-accounts` is left out: it has done its work in the world."""
+    return {name: value for name, value in options.items() if value is not None and name != "all_accounts"}
+
+
+def writes_if_applied(options: Mapping[str, Any]) -> Effect:
+    """A `narrow` for a command that only previews without `--apply`."""
+    return Effect.WRITE if options["apply"] else Effect.DRY_RUN

@@ -3,6 +3,7 @@ import click
 from remits_agents import render
 from remits_agents.contract import AGENTS, INSPECT, MAP, AgentList, FleetMap, Inspection, InspectRequest, MapRequest
 from remits_cli import App, Effect, command
+from remits_cli.options import limit
 from remits_tickets.commands.verbs import text
 
 
@@ -25,7 +26,7 @@ def map_(app: App, account_ids: str | None) -> FleetMap:
 )
 @click.option("--user-id", type=int, metavar="ID", help="Only this user's work.")
 @text("--user-email", "Only this user's work.", metavar="EMAIL")
-@click.option("--limit", type=int, default=20, metavar="N", help="How many of each kind (20).")
+@limit(20, most=500)
 def inspect(app: App, scope: str, user_id: int | None, user_email: str | None, limit: int) -> Inspection:
     """Show what the account's agents have been doing, and any sign that they are going in circles."""
     return app.client.call(

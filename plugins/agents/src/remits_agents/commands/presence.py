@@ -24,7 +24,8 @@ from remits_agents.workers.briefing import RUN_VARIABLE, TICKET_VARIABLE
 from remits_agents.workers.listener import LOOK_ANYWAY_SECONDS, Listener
 from remits_cli import App, command
 from remits_cli.codes import Code
-from remits_tickets.commands.verbs import given, text, ticket_option
+from remits_cli.options import given
+from remits_tickets.commands.verbs import text, ticket_option
 
 label = text("--label", "The name that others see. By default, the actor's.", metavar="NAME")
 serves = text("--serves", "Take only tickets of these workstreams.", metavar="A,B")

@@ -2,18 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from remits_cli import App, Effect, RemitsError
+from remits_cli.options import together
 from remits_components.codes import ComponentCode
 from remits_components.commands.parameters import family
 from remits_components.contract import BASELINE, TRUNK_BASELINE
 from remits_components.contract.landing import ChangedSet, Gate, Gates, SyncRequest, SyncResult
 from remits_components.worktree import Worktree
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CONFIRMABLE = {Gate.REMOVAL: "expected_removed", Gate.OVERWRITE: "expected_overwritten"}
 
@@ -31,17 +30,14 @@ def _handles(_: click.Context, __: click.Parameter, values: Iterable[str]) -> li
     return handles
 
 
-def approvals(function: Function) -> Function:
-    """The flags that approve what a standing gate would refuse. Their names are fields of `Gates`."""
-    names: dict[str, Any] = {"multiple": True, "callback": _handles, "metavar": "FAMILY:ID"}
-    for option in (
-        click.option("--force-tombstones", is_flag=True, help="On a variant, approve every deletion."),
-        click.option("--expected-overwritten", **names, help="Approve overwriting these edits made on the platform."),
-        click.option("--expected-removed", **names, help="Approve these deletions, and no others."),
-        click.option("--yes", "-y", is_flag=True, help="Go ahead on trunk. It never approves a deletion."),
-    ):
-        function = option(function)
-    return function
+_NAMED: dict[str, Any] = {"multiple": True, "callback": _handles, "metavar": "FAMILY:ID"}
+approvals = together(
+    click.option("--yes", "-y", is_flag=True, help="Go ahead on trunk. It never approves a deletion."),
+    click.option("--expected-removed", **_NAMED, help="Approve these deletions, and no others."),
+    click.option("--expected-overwritten", **_NAMED, help="Approve overwriting these edits made on the platform."),
+    click.option("--force-tombstones", is_flag=True, help="On a variant, approve every deletion."),
+)
+"""The flags that approve what a standing gate would refuse. Their names are fields of `Gates`."""
 
 
 create_variant = click.option("--create-variant-branch", is_flag=True, help="Land a branch as a new variant.")

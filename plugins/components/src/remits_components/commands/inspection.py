@@ -1,7 +1,7 @@
 import click
 
 from remits_cli import App, Effect, command
-from remits_cli.options import AS_ACCOUNT, BRANCH, VARIANT_BRANCH, WORKSPACE
+from remits_cli.options import RESOLVING_FLAGS
 from remits_components.commands.parameters import component_type
 from remits_components.contract import Changes
 from remits_components.contract.inspection import DIFF, EXPLAIN, Diff, DiffRequest, ExplainRequest, Explanation, Side
@@ -9,11 +9,12 @@ from remits_components.edits import with_changes
 from remits_components.layout import Family
 from remits_components.render import inspection as render
 
-RESOLVING = (BRANCH, WORKSPACE, AS_ACCOUNT, VARIANT_BRANCH)
-
 
 @command(
-    effect=Effect.READ, render=render.diff, world=RESOLVING, examples=["", "'Post Invoice' --from trunk --to lane"]
+    effect=Effect.READ,
+    render=render.diff,
+    world=RESOLVING_FLAGS,
+    examples=["", "'Post Invoice' --from trunk --to lane"],
 )
 @click.argument("component", required=False)
 @click.option("--from", "base", type=click.Choice(Side, False), help="The old side: by default, committed source.")
@@ -36,7 +37,10 @@ def diff(app: App, component: str | None, base: Side | None, head: Side, compone
 
 
 @command(
-    effect=Effect.READ, render=render.explanation, world=RESOLVING, examples=["'Post Invoice' --as-account 900003"]
+    effect=Effect.READ,
+    render=render.explanation,
+    world=RESOLVING_FLAGS,
+    examples=["'Post Invoice' --as-account 900003"],
 )
 @click.argument("component")
 @component_type

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from remits_cli import App, Effect, command
-from remits_cli.options import BRANCH
+from remits_cli.options import BRANCH, limit
 from remits_components.commands import gating
 from remits_components.commands.parameters import dry_run
 from remits_components.contract.landing import (
@@ -81,7 +81,7 @@ def rollback(app: App, to: int | None, **flags: Any) -> SyncResult:
 
 
 @command(effect=Effect.READ, render=render.history, world=[BRANCH])
-@click.option("--limit", type=int, default=20, show_default=True, metavar="N", help="How many revisions.")
+@limit(20)
 @click.option("--all-branches", is_flag=True, help="Trunk and every variant, not only what this branch resolves.")
 def history(app: App, limit: int, all_branches: bool) -> History:
     """List what has landed, newest first."""

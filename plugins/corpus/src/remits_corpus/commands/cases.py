@@ -1,10 +1,9 @@
 import click
 
 from remits_cli import App, Effect, command
-from remits_cli.options import AS_ACCOUNT
+from remits_cli.options import AS_ACCOUNT, limit
 from remits_corpus.commands import parameters
-from remits_corpus.commands.parameters import query
-from remits_corpus.contract import CASES, RETIRE, Cases, CasesQuery, Retired, RetireRequest
+from remits_corpus.contract import CASES, MOST_CASES, RETIRE, Cases, CasesQuery, Retired, RetireRequest
 from remits_corpus.formats.entries import listed
 from remits_corpus.render import cases as render
 
@@ -16,10 +15,10 @@ from remits_corpus.render import cases as render
 @click.option("--key", "--keys", "keys", multiple=True, metavar="K,L", help="Only these cases.")
 @click.option("--include-values", is_flag=True, help="Also each case's input and expected value.")
 @parameters.include_retired
-@parameters.limit(50)
+@limit(50, most=MOST_CASES)
 def cases(app: App, tags: tuple[str, ...], **options: object) -> Cases:
     """List a corpus's cases, in the order in which they were first imported."""
-    return app.client.call(CASES, query(CasesQuery, tags=listed(",".join(tags)), **options))
+    return app.client.call(CASES, CasesQuery.model_validate(options | {"tags": listed(",".join(tags))}))
 
 
 @command(render=render.retired, world=[AS_ACCOUNT], examples=["--corpus expenses --case taxi-01"])
@@ -28,7 +27,7 @@ def cases(app: App, tags: tuple[str, ...], **options: object) -> Cases:
 @click.option("--restore", is_flag=True, help="Bring retired cases back.")
 def retire(app: App, **options: object) -> Retired:
     """Drop cases from future runs. Their past measurements stay readable."""
-    result = app.client.call(RETIRE, query(RetireRequest, **options))
+    result = app.client.call(RETIRE, RetireRequest.model_validate(options))
     if result.retired and result.changed:
         keys = (word for key in result.changed for word in ("--case", key))
         app.suggest("Undo", "corpus", "retire", "--corpus", result.corpus, *keys, "--restore")

@@ -10,7 +10,6 @@ from remits_cli.options import AS_ACCOUNT
 from remits_cli.text import count
 from remits_cli.transfers import download, upload
 from remits_corpus.commands import parameters
-from remits_corpus.commands.parameters import query
 from remits_corpus.contract import CASES, IMPORT, MOST_CASES, CasesQuery, CaseView, Imported, ImportRequest
 from remits_corpus.formats.manifests import FORMATS, Manifest
 from remits_corpus.render import cases as render
@@ -41,7 +40,7 @@ def import_(app: App, manifest: str, corpus: str | None, confirm_prod: bool) -> 
         read = Manifest(app.cwd / manifest, lambda done, total: progress.show(done, total, "cases read"))
         if not (corpus or read.corpus):
             raise Code.USAGE(f"{manifest} does not name its corpus.", fix="Pass --corpus NAME.")
-        request = query(ImportRequest, corpus=corpus or read.corpus, cases=read.cases)
+        request = ImportRequest.model_validate({"corpus": corpus or read.corpus, "cases": read.cases})
         sent = upload(app.client, read.files, lambda done, total: progress.show(done >> 10, total >> 10, "KiB sent"))
         imported = app.client.call(IMPORT, request)
     app.suggest("List them", "corpus", "cases", "--corpus", imported.corpus)
@@ -70,7 +69,7 @@ def export(app: App, corpus: str, output: str, include_retired: bool) -> Exporte
     format = FORMATS.get(path.suffix.lower())
     if not (format and format.write):
         raise Code.USAGE(f"--output must end in {', '.join(name for name in FORMATS if FORMATS[name].write)}.")
-    wanted = query(CasesQuery, corpus=corpus, include_values=True, include_retired=include_retired, limit=MOST_CASES)
+    wanted = CasesQuery(corpus=corpus, include_values=True, include_retired=include_retired, limit=MOST_CASES)
     found, files = app.client.call(CASES, wanted), dict[str, str]()
 
     def written(case: CaseView) -> dict[str, Any]:

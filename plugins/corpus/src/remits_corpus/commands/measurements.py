@@ -1,11 +1,11 @@
 import click
 
 from remits_cli import App, Effect, command
-from remits_cli.options import AS_ACCOUNT
+from remits_cli.options import AS_ACCOUNT, limit
 from remits_cli.text import count
 from remits_corpus.codes import CorpusCode
 from remits_corpus.commands import parameters
-from remits_corpus.commands.parameters import query
+from remits_corpus.contract import MOST_CASES
 from remits_corpus.contract import measurements as contract
 from remits_corpus.contract.measurements import Comparison, Consistency, Results, Runs
 from remits_corpus.render import measurements as render
@@ -13,10 +13,10 @@ from remits_corpus.render import measurements as render
 
 @command(effect=Effect.READ, render=render.runs, world=[AS_ACCOUNT], examples=["--corpus expenses"])
 @parameters.corpus
-@parameters.limit(20)
+@limit(20)
 def runs(app: App, **options: object) -> Runs:
     """List the runs that measured a corpus, newest first: outcomes, AI mode, cost and world."""
-    result = app.client.call(contract.RUNS, query(contract.RunsQuery, **options))
+    result = app.client.call(contract.RUNS, contract.RunsQuery.model_validate(options))
     finished = [run.task_id for run in result.runs if run.status in ("passed", "failed")]
     if len(finished) > 1:
         pair = ("--base", finished[1], "--head", finished[0])
@@ -28,10 +28,10 @@ def runs(app: App, **options: object) -> Runs:
 @parameters.corpus
 @click.option("--case", "case_key", metavar="KEY", help="Only this case, newest first. It may be retired.")
 @click.option("--task-id", metavar="ID", help="Only this run, failures first.")
-@parameters.limit(50)
+@limit(50, most=MOST_CASES)
 def results(app: App, **options: object) -> Results:
     """List outcomes and metrics. Without --case or --task-id, those of the newest run."""
-    return app.client.call(contract.RESULTS, query(contract.ResultsQuery, **options))
+    return app.client.call(contract.RESULTS, contract.ResultsQuery.model_validate(options))
 
 
 @command(
@@ -49,7 +49,7 @@ def compare(app: App, fail_on_regression: bool, **options: object) -> Comparison
 
     A case whose input or expected value has changed is named, and counts neither way.
     """
-    result = app.client.call(contract.COMPARE, query(contract.CompareQuery, **options))
+    result = app.client.call(contract.COMPARE, contract.CompareQuery.model_validate(options))
     if result.regressed:
         key = result.cases[0].case_key
         app.suggest("See the first regression", "corpus", "results", "--corpus", result.corpus, "--case", key)
@@ -63,10 +63,10 @@ def compare(app: App, fail_on_regression: bool, **options: object) -> Comparison
 )
 @parameters.corpus
 @click.option("--case", "case_key", required=True, metavar="KEY", help="The case.")
-@parameters.limit(50)
+@limit(50)
 def consistency(app: App, **options: object) -> Consistency:
     """Say whether a case had the same outcome and metrics in its latest results."""
-    return app.client.call(contract.CONSISTENCY, query(contract.ConsistencyQuery, **options))
+    return app.client.call(contract.CONSISTENCY, contract.ConsistencyQuery.model_validate(options))
 
 
 def _gate(app: App, result: Comparison) -> None:

@@ -2,7 +2,6 @@ import io
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import click
 
@@ -10,7 +9,7 @@ from remits_cli import App, Effect, Model, command, group
 from remits_cli.codes import Code
 from remits_cli.envelope import PROGRAM
 from remits_cli.layers import PROD_CEILING, WORLD_VARIABLES
-from remits_cli.options import PLATFORM_FLAGS
+from remits_cli.options import PLATFORM_FLAGS, together
 from remits_mcp.codes import McpCode
 
 _REGISTERING: dict[str, Callable[[list[str]], list[str]]] = {
@@ -29,21 +28,16 @@ def render(done: Registered) -> Iterator[str]:
     yield f"Registered the MCP server {PROGRAM} with {done.target}, for every project."
 
 
-def narrowing(function: Any) -> Any:
-    for option in (
-        click.option(
-            "--allow-prod", type=click.Choice(["read", "write"], False), help="By default, prod is out of reach."
-        ),
-        click.option("--read-only", is_flag=True, help="Offer only commands that never write."),
-        click.option(
-            "--only",
-            multiple=True,
-            metavar="FAMILY",
-            help="Offer only this family, such as `test`. It may be repeated.",
-        ),
-    ):
-        function = option(function)
-    return function
+narrowing = together(
+    click.option(
+        "--only",
+        multiple=True,
+        metavar="FAMILY",
+        help="Offer only this family, such as `test`. It may be repeated.",
+    ),
+    click.option("--read-only", is_flag=True, help="Offer only commands that never write."),
+    click.option("--allow-prod", type=click.Choice(["read", "write"], False), help="By default, prod is out of reach."),
+)
 
 
 def _families(app: App, only: tuple[str, ...]) -> list[str]:

@@ -3,11 +3,11 @@ import click
 from remits_cli import App, Effect, NextAction, command
 from remits_cli.codes import Code
 from remits_cli.json_input import json_object
-from remits_cli.options import WORKSPACE, wait_timeout
+from remits_cli.options import WORKSPACE, no_stage, wait_timeout
 from remits_components.edits import with_run_source
 from remits_ops.codes import OpsCode
 from remits_ops.commands.logs import LogFollower
-from remits_ops.commands.options import duration_option
+from remits_ops.commands.parameters import duration_option
 from remits_ops.commands.runs import suggest_after
 from remits_ops.commands.waiting import turns
 from remits_ops.contract.logs import Tail
@@ -27,7 +27,7 @@ _follow = click.option("--follow", is_flag=True, help="Show its log until it end
 @click.option("--data", "-d", default="{}", metavar="JSON|@FILE|-", help="The Action's input, as a JSON object.")
 @click.option("--priority", "-p", type=click.Choice(PRIORITIES, False), default="P2", help="By default P2.")
 @duration_option("--delay", None, "Not before this has passed")
-@click.option("--no-stage", is_flag=True, help="Use the lane as it is, and only name the edits that it lacks.")
+@no_stage
 @_follow
 @wait_timeout
 def send(

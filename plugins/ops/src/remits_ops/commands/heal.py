@@ -5,9 +5,9 @@ import click
 
 from remits_cli import App, Effect, Finding, Health, Model, NextAction, command, group
 from remits_cli.codes import Code
+from remits_cli.options import writes_if_applied
 from remits_cli.text import some, table
 from remits_ops.codes import OpsCode
-from remits_ops.commands.runs import writes_if_applied
 
 MOST_ROUNDS = 3
 

@@ -1,21 +1,18 @@
 import math
 import socket
 from collections import deque
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from remits_cli import App, Effect, command, group
 from remits_cli.codes import Code
 from remits_cli.json_input import json_object
-from remits_cli.options import all_accounts
-from remits_ops.commands.options import duration_option, given, hours, in_account, limit
+from remits_cli.options import all_accounts, given, limit, together
+from remits_ops.commands.parameters import duration_option, hours, in_account
 from remits_ops.commands.waiting import turns
 from remits_ops.contract.logs import EMIT, LIST, STATS, TAIL, Log, LogLine, LogQuery, LogStats, NewLine, Tail
 from remits_ops.render import logs as render
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class LogFollower:
@@ -40,23 +37,20 @@ class LogFollower:
                 return
 
 
-def filters(function: F) -> F:
-    for option in (
-        hours,
-        click.option("--system", metavar="HOST", help="Only what this machine wrote."),
-        click.option("--session", metavar="ACTOR", help="Only what followed from this actor's commands."),
-        click.option("--trace", metavar="ID", help="Only this trace, whatever its age."),
-        click.option("--component", metavar="TEXT", help="Only components with this in their name."),
-        click.option("--level", metavar="LEVEL", help="At least debug, info, warning or error."),
-    ):
-        function = option(function)
-    return function
+filters = together(
+    click.option("--level", metavar="LEVEL", help="At least debug, info, warning or error."),
+    click.option("--component", metavar="TEXT", help="Only components with this in their name."),
+    click.option("--trace", metavar="ID", help="Only this trace, whatever its age."),
+    click.option("--session", metavar="ACTOR", help="Only what followed from this actor's commands."),
+    click.option("--system", metavar="HOST", help="Only what this machine wrote."),
+    hours,
+)
 
 
-def provenance(function: F) -> F:
-    session = click.option("--session", "session_id", metavar="NAME", help="By default, your actor.")
-    system = click.option("--system", "system_id", metavar="NAME", help="By default, this machine.")
-    return session(system(function))
+provenance = together(
+    click.option("--session", "session_id", metavar="NAME", help="By default, your actor."),
+    click.option("--system", "system_id", metavar="NAME", help="By default, this machine."),
+)
 
 
 def _listed(app: App, options: dict[str, Any]) -> Log:

@@ -4,9 +4,9 @@ from typing import Any
 import click
 
 from remits_cli import App, Effect, command, group
-from remits_cli.options import all_accounts
+from remits_cli.options import all_accounts, given, limit
 from remits_ops.commands.events import send
-from remits_ops.commands.options import duration_option, given, hours, limit, same_scope
+from remits_ops.commands.parameters import duration_option, hours, same_scope
 from remits_ops.commands.runs import suggest_after
 from remits_ops.contract import Window
 from remits_ops.contract import queue as contract

@@ -1,20 +1,15 @@
-from collections.abc import Mapping
 from typing import Any
 
 import click
 
 from remits_cli import App, Effect, Model, NextAction, command
 from remits_cli.codes import Code
-from remits_cli.options import all_accounts
-from remits_ops.commands.options import duration_option, given, hours, in_account, limit, same_scope
+from remits_cli.options import all_accounts, given, limit, writes_if_applied
+from remits_ops.commands.parameters import duration_option, hours, in_account, same_scope
 from remits_ops.commands.waiting import turns
 from remits_ops.contract import runs as contract
 from remits_ops.contract.runs import Mended, RunDetail, RunQuery, RunRef, Runs, RunStatus, Sweep
 from remits_ops.render import runs as render
-
-
-def writes_if_applied(options: Mapping[str, Any]) -> Effect:
-    return Effect.WRITE if options["apply"] else Effect.DRY_RUN
 
 
 def suggest_after(app: App, found: RunDetail) -> None:

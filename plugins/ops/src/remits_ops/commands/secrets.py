@@ -6,9 +6,10 @@ import click
 
 from remits_cli import App, Effect, NextAction, RemitsError, command, group
 from remits_cli.codes import Code
+from remits_cli.options import limit
 from remits_ops import secrets_file
 from remits_ops.codes import OpsCode
-from remits_ops.commands.options import duration_option, limit
+from remits_ops.commands.parameters import duration_option
 from remits_ops.contract import secrets as contract
 from remits_ops.contract.secrets import (
     LONGEST,

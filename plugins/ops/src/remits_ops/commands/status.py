@@ -2,9 +2,9 @@ from typing import Any
 
 from remits_cli import App, DataMode, Effect, RemitsError, command, group
 from remits_cli.codes import Code
-from remits_cli.options import all_accounts
+from remits_cli.options import all_accounts, given
 from remits_ops.codes import OpsCode
-from remits_ops.commands.options import given, hours, same_scope
+from remits_ops.commands.parameters import hours, same_scope
 from remits_ops.contract import Window
 from remits_ops.contract.runs import RunStatus
 from remits_ops.contract.status import JOBS, SUMMARY, Jobs, Overall, Reason, State, Summary

@@ -3,8 +3,8 @@ from typing import Any
 import click
 
 from remits_cli import App, DataMode, Effect, command, group
-from remits_cli.options import all_accounts
-from remits_ops.commands.options import given, hours, limit
+from remits_cli.options import all_accounts, given, limit
+from remits_ops.commands.parameters import hours
 from remits_ops.contract.logs import TIMELINE, LogQuery, Timeline
 from remits_ops.render import logs as render
 

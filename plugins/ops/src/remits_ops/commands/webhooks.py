@@ -1,15 +1,16 @@
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from remits_cli import App, Effect, RemitsError, command, group
 from remits_cli.codes import Code
 from remits_cli.contract import EVERY_TOPIC
+from remits_cli.options import given, together
 from remits_ops.codes import OpsCode
-from remits_ops.commands.options import duration_option, given
+from remits_ops.commands.parameters import duration_option
 from remits_ops.contract import webhooks as contract
 from remits_ops.contract.webhooks import (
     FILTERS,
@@ -26,17 +27,16 @@ from remits_ops.contract.webhooks import (
 )
 from remits_ops.render import webhooks as render
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 KEPT_EVENTS = 100
 DEFAULT_TIMEOUT = 1800
 _PROVIDER = click.Choice([each.value for each in Provider], False)
 
 
-def streaming(function: F) -> F:
-    replay = click.option("--replay", type=int, metavar="N", help="Begin with the last N stored events that match.")
-    count = click.option("--count", type=click.IntRange(1), metavar="N", help="Stop after N events.")
-    return replay(count(duration_option("--timeout", None, "When to stop (30m)")(function)))
+streaming = together(
+    click.option("--replay", type=int, metavar="N", help="Begin with the last N stored events that match."),
+    click.option("--count", type=click.IntRange(1), metavar="N", help="Stop after N events."),
+    duration_option("--timeout", None, "When to stop (30m)"),
+)
 
 
 @command(

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import click
 
 from remits_cli import App, Effect, command
-from remits_cli.options import all_accounts
+from remits_cli.options import all_accounts, limit
 from remits_cli.text import clip, count, table
 from remits_platform.contract import AUDIT, Act, Audit, AuditQuery
 
@@ -23,7 +23,7 @@ def _row(act: Act) -> tuple[object, ...]:
 @click.option("--user", "email", metavar="EMAIL", help="Only this user's.")
 @click.option("--hours", type=float, metavar="N", help="Only those of the last hours.")
 @click.option("--before", metavar="RECEIPT", help="Only those older than this one.")
-@click.option("--limit", type=int, default=50, show_default=True, metavar="N", help="How many to show.")
+@limit(50)
 @all_accounts
 def audit(app: App, all_accounts: bool, **filters: object) -> Audit:
     """List the prod writes and administrative acts of the account and its descendants, newest first, in UTC."""

@@ -1,26 +1,24 @@
 """The options of commands that open a platform's database themselves, instead of calling a platform."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
 from remits_cli import App
+from remits_cli.options import together
 from remits_cli.plugins.catalog import not_installed
 from remits_platform.embedded import can_serve
 
 if TYPE_CHECKING:
     from remits_platform.server.settings import Settings
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def store_options(function: F) -> F:
-    url = click.option(
+store_options = together(
+    click.option(
         "--database-url", metavar="URL", help="A postgresql:// URL. Put one with a password in REMITS_DATABASE_URL."
-    )
-    settings = click.option("--settings", metavar="FILE", help="The platform's settings, as JSON.")
-    return url(settings(function))
+    ),
+    click.option("--settings", metavar="FILE", help="The platform's settings, as JSON."),
+)
 
 
 def store_settings(app: App, database_url: str | None, settings: str | None, **overrides: str | None) -> "Settings":

@@ -2,15 +2,15 @@
 
 import logging
 import socket
-from collections.abc import Callable
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from remits_cli import App, Model, command
 from remits_cli.codes import Code
 from remits_cli.network import is_loopback
+from remits_cli.options import together
 from remits_cli.plugins.catalog import not_installed
 from remits_platform.commands.store import store_options, store_settings
 from remits_platform.contract import NodeRole
@@ -18,7 +18,6 @@ from remits_platform.contract import NodeRole
 if TYPE_CHECKING:
     from remits_platform.server.team import TeamPlatform
 
-F = TypeVar("F", bound=Callable[..., Any])
 
 PORT = click.IntRange(0, 65535)
 
@@ -32,10 +31,11 @@ def render_stopped(node: Stopped) -> list[str]:
     return [f"The {node.role} {node.node_id} has stopped."]
 
 
-def node_options(function: F) -> F:
-    host = click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="Where to listen.")
-    metrics = click.option("--metrics-port", type=PORT, metavar="N", help="Offer Prometheus metrics on this port.")
-    return store_options(host(metrics(function)))
+node_options = together(
+    store_options,
+    click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="Where to listen."),
+    click.option("--metrics-port", type=PORT, metavar="N", help="Offer Prometheus metrics on this port."),
+)
 
 
 @command(

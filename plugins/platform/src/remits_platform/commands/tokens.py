@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import click
 
 from remits_cli import App, Effect, command
-from remits_cli.options import all_accounts
+from remits_cli.options import all_accounts, limit
 from remits_cli.text import count, table
 from remits_platform.commands.users import require_reach
 from remits_platform.contract import (
@@ -37,7 +37,7 @@ def render_minted(minted: MintedToken) -> Iterator[str]:
 
 @command(effect=Effect.READ, render=lambda found: render(found), attended=True)
 @click.option("--user", "email", metavar="EMAIL", help="Only this user's.")
-@click.option("--limit", type=int, default=100, show_default=True, metavar="N", help="How many to show.")
+@limit(100)
 @all_accounts
 def tokens(app: App, email: str | None, limit: int, all_accounts: bool) -> Tokens:
     """List the tokens and sessions of the account and its descendants, without their secrets."""

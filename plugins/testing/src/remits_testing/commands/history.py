@@ -1,7 +1,7 @@
 import click
 
 from remits_cli import App, Effect, command
-from remits_cli.options import AS_ACCOUNT
+from remits_cli.options import AS_ACCOUNT, limit
 from remits_testing.commands import parameters
 from remits_testing.commands.judging import rerun
 from remits_testing.contract.history import COMPARE, HISTORY, CompareQuery, Comparison, History, HistoryQuery
@@ -10,7 +10,7 @@ from remits_testing.render import history as render
 
 @command(effect=Effect.READ, render=render.history, world=[AS_ACCOUNT])
 @parameters.test
-@click.option("--limit", type=click.IntRange(1, 1000), default=20, metavar="N", help="How many to list (20).")
+@limit(20)
 @click.option("--compare", is_flag=True, help="Compare the newest two runs of the same shape.")
 @click.option("--all-lanes", is_flag=True, help="Include the other data lane.")
 def runs(app: App, test: str | None, limit: int, compare: bool, all_lanes: bool) -> History:

@@ -4,7 +4,7 @@ import click
 
 from remits_cli import App, Effect, command
 from remits_cli.codes import Code
-from remits_cli.options import AS_ACCOUNT, BRANCH, VARIANT_BRANCH, WORKSPACE, wait_timeout
+from remits_cli.options import BRANCH, RESOLVING_FLAGS, no_stage, wait_timeout
 from remits_cli.world import Source
 from remits_components.contract import RunSource
 from remits_components.edits import with_run_source
@@ -17,7 +17,7 @@ from remits_testing.render.verdict import cancellation, verdict
 SECONDS_TO_STOP = 30
 
 
-@command(render=verdict, world=[BRANCH, WORKSPACE, AS_ACCOUNT, VARIANT_BRANCH], follows=True, prod_by_flag_only=True)
+@command(render=verdict, world=RESOLVING_FLAGS, follows=True, prod_by_flag_only=True)
 @parameters.test
 @parameters.names
 @click.option("--failed", is_flag=True, help="Only the cases that failed when they last ran in this world.")
@@ -29,7 +29,7 @@ SECONDS_TO_STOP = 30
     metavar="N",
     help="Run each suite N times. A case passes only if it always does.",
 )
-@click.option("--no-stage", is_flag=True, help="Run the lane as it is, and only name the edits that it lacks.")
+@no_stage
 @parameters.junit
 @click.option("--wait", is_flag=True, default=True, help="Wait for the verdict. `--wait false` returns the task id.")
 @parameters.watch

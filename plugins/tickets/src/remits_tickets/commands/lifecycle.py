@@ -3,8 +3,9 @@ from typing import Any
 import click
 
 from remits_cli import App, command
+from remits_cli.options import given
 from remits_tickets import render
-from remits_tickets.commands.verbs import given, notes, text, verb, word
+from remits_tickets.commands.verbs import notes, text, verb, word
 from remits_tickets.contract import CREATE, Changed, NewTicket, verbs
 from remits_tickets.contract.values import Priority, TicketType
 

@@ -3,8 +3,9 @@ from typing import Any
 import click
 
 from remits_cli import App, Effect, command
+from remits_cli.options import given, limit, writes_if_applied
 from remits_tickets import render
-from remits_tickets.commands.verbs import given, text, ticket_option, word
+from remits_tickets.commands.verbs import text, ticket_option, word
 from remits_tickets.contract import (
     PREVIEW_RECLAIM,
     QUEUE,
@@ -41,13 +42,13 @@ def read(app: App, ticket_id: int) -> TicketDetail:
 @text("--planned-in", "Only this sprint or release.", metavar="NAME")
 @text("--search", "Text in the subject, description or tags.")
 @word("--sort-by", Order, "By default priority")
-@click.option("--limit", type=int, metavar="N", help="How many to show (50).")
+@limit(50)
 def queue(app: App, **filters: Any) -> Queue:
     """List the account's tickets, and those of other accounts that are implemented in its repository."""
     return app.client.call(QUEUE, QueueQuery.model_validate(given(filters)))
 
 
-@command(narrow=lambda options: Effect.WRITE if options["apply"] else Effect.DRY_RUN, render=render.reclaimed)
+@command(narrow=writes_if_applied, render=render.reclaimed)
 @ticket_option(required=False)
 @click.option(
     "--stale-hours", type=float, default=24, metavar="HOURS", help="How long a held ticket must have been quiet (24)."

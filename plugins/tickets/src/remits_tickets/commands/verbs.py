@@ -1,43 +1,37 @@
 """Makes a command of a verb: its options are the verb's fields."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from remits_cli import App, command
 from remits_cli.definition import Definition
+from remits_cli.options import Decorator, given, together
 from remits_tickets import render
 from remits_tickets.contract import CHANGE, Change, Changed
 from remits_tickets.contract.values import Word
 from remits_tickets.contract.verbs import Verb
-
-Option = Callable[[Any], Any]
 
 
 def ticket_number(text: str) -> int:
     return int(text.strip().removeprefix("#"))
 
 
-def ticket_option(*, required: bool = True) -> Option:
+def ticket_option(*, required: bool = True) -> Decorator:
     return click.option(
         "--ticket", "ticket_id", type=ticket_number, required=required, metavar="ID", help="The ticket."
     )
 
 
-def text(spelling: str, help: str, *, required: bool = False, metavar: str = "TEXT") -> Option:
+def text(spelling: str, help: str, *, required: bool = False, metavar: str = "TEXT") -> Decorator:
     return click.option(spelling, required=required, metavar=metavar, help=help)
 
 
-def word(spelling: str, words: type[Word], help: str, *, required: bool = False) -> Option:
+def word(spelling: str, words: type[Word], help: str, *, required: bool = False) -> Decorator:
     return text(spelling, f"{help}: {', '.join(words)}.", required=required, metavar="WORD")
 
 
 notes = text("--notes", "An internal remark for the history.")
-
-
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
 
 
 def send(app: App, ticket_id: int, action: Verb) -> Changed:
@@ -45,12 +39,11 @@ def send(app: App, ticket_id: int, action: Verb) -> Changed:
     return app.client.call(CHANGE, Change(ticket_id=ticket_id, action=action, checkout=checkout))
 
 
-def verb(model: type[Verb], help: str, *options: Option, name: str | None = None, example: str = "") -> Definition:
+def verb(model: type[Verb], help: str, *options: Decorator, name: str | None = None, example: str = "") -> Definition:
     def change(app: App, ticket_id: int, **fields: Any) -> Changed:
         return send(app, ticket_id, model.model_validate(given(fields)))
 
     change.__doc__ = help
-    for option in reversed([ticket_option(), *options]):
-        change = option(change)
     examples = [f"--ticket 1 {example}"] if example else []
-    return command(name or model.model_fields["verb"].default, render=render.changed, examples=examples)(change)
+    define = command(name or model.model_fields["verb"].default, render=render.changed, examples=examples)
+    return define(together(ticket_option(), *options)(change))

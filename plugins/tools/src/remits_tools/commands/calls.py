@@ -11,12 +11,12 @@ from pydantic import ValidationError
 
 from remits_cli import App, DataMode, Effect, NextAction, RemitsError, command
 from remits_cli.codes import Code
-from remits_cli.options import wait_timeout
+from remits_cli.options import RESOLVING_FLAGS, no_stage, wait_timeout
 from remits_components.contract import RunSource
 from remits_components.edits import with_run_source
 from remits_tools import render
 from remits_tools.codes import ToolCode
-from remits_tools.commands.catalog import WORLD, look_up, refresh
+from remits_tools.commands.catalog import look_up, refresh
 from remits_tools.commands.inputs import read_input
 from remits_tools.contract import ASK, CALL, CALL_STATUS, CallQuery, ToolInfo, ToolRequest, ToolResponse
 
@@ -44,7 +44,7 @@ def _effect(app: App) -> Effect:
     effect=Effect.PROD_WRITE,
     discover=_effect,
     render=render.response,
-    world=WORLD,
+    world=RESOLVING_FLAGS,
     follows=True,
     examples=["--name mcp_account_view", '--name mcp_firestore_search --input \'{"collection": "invoices"}\''],
 )
@@ -54,7 +54,7 @@ def _effect(app: App) -> Effect:
 @click.option("--scope", type=click.Choice(["self", "children", "hierarchy"], False), help="How far a search looks.")
 @click.option("--account-ids", metavar="1,2,3", help="Search exactly these accounts.")
 @click.option("--anchor-account-id", type=int, metavar="ID", help="Follow only the hierarchy through this account.")
-@click.option("--no-stage", is_flag=True, help="Use the lane as it is, and only name the edits that it lacks.")
+@no_stage
 @click.option("--async", "background", is_flag=True, help="Run it in the background, and return its call id.")
 @wait
 @wait_timeout

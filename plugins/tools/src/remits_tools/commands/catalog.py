@@ -5,15 +5,14 @@ from contextlib import suppress
 from pydantic import ValidationError
 
 from remits_cli import App, Effect, RemitsError, command
-from remits_cli.options import AS_ACCOUNT, BRANCH, VARIANT_BRANCH, WORKSPACE
+from remits_cli.options import RESOLVING_FLAGS
 from remits_tools import render
 from remits_tools.contract import LIST, ToolInfo, ToolList
 
 CACHE = "tools/tools.json"
-WORLD = [BRANCH, WORKSPACE, AS_ACCOUNT, VARIANT_BRANCH]
 
 
-@command(effect=Effect.READ, render=render.tools, world=WORLD)
+@command(effect=Effect.READ, render=render.tools, world=RESOLVING_FLAGS)
 def tools(app: App) -> ToolList:
     """List the platform's tools and the account's, and save their input schemas in .remits-cli/tools/tools.json."""
     return refresh(app)

@@ -6,12 +6,12 @@ import click
 
 from remits_cli import App, DataMode, Effect, RemitsError, command
 from remits_cli.codes import Code
+from remits_cli.options import RESOLVING_FLAGS, no_stage
 from remits_components.contract import RunSource
 from remits_components.edits import with_run_source
 from remits_components.layout import FOLDER
 from remits_tools import render
 from remits_tools.codes import ToolCode
-from remits_tools.commands.catalog import WORLD
 from remits_tools.contract import INSPECT, MINT, REPIN, REVOKE, Minted, TokenInfo, TokenQuery, TokenRequest
 
 LONGEST_PINNED_MINUTES = 24 * 60
@@ -25,11 +25,11 @@ def _query(text: str) -> str:
 which = click.option("--token", "given", required=True, type=_query, metavar="TOKEN|KEY|URL", help="Any of the three.")
 
 
-@command(render=render.token, world=WORLD, follows=True)
+@command(render=render.token, world=RESOLVING_FLAGS, follows=True)
 @click.option("--path", metavar="PATH|ID|NAME", help="An Embeddable, or `reader/NAME`. Needless with one Embeddable.")
 @click.option("--minutes", type=click.FloatRange(0.01, 366 * 1440), default=60, metavar="N", help="Its life (60).")
 @click.option("--live", is_flag=True, help="Serve what is committed at each request, and never staged source.")
-@click.option("--no-stage", is_flag=True, help="Pin the lane as it is, and only name the edits that it lacks.")
+@no_stage
 @click.option("--watch", is_flag=True, help="Until interrupted, restage on each save and reload the open page.")
 def token(app: App, path: str | None, minutes: float, live: bool, no_stage: bool, watch: bool) -> Minted:
     """Stage this checkout's edits, and mint a URL that serves one Embeddable or Reader in exactly this world.

@@ -1,7 +1,7 @@
 import click
 
 from remits_cli import App, Effect, command, group
-from remits_verify.commands.parameters import checked, limit
+from remits_cli.options import limit
 from remits_verify.contract.activity import INSPECT, Activity, Filters, Inspection, Reach
 from remits_verify.render import activity as render
 
@@ -18,10 +18,10 @@ from remits_verify.render import activity as render
 @click.option("--workstream", metavar="ID", help="Only this workstream.")
 @click.option("--user-id", type=int, metavar="ID", help="Only this user.")
 @click.option("--user-email", metavar="EMAIL", help="Only the user with this address.")
-@click.option("--limit", type=limit, default=20, metavar="N", help="How many items of each kind (20).")
+@limit(20, most=500)
 def inspect(app: App, scope: str, **filters: object) -> Activity:
     """Show recent lanes, verifications and runs, and the signs of work that goes in circles. It changes nothing."""
-    return app.client.call(INSPECT, Inspection(scope=Reach(scope), filters=checked(Filters, **filters)))
+    return app.client.call(INSPECT, Inspection(scope=Reach(scope), filters=Filters.model_validate(filters)))
 
 
 activity = group(inspect)

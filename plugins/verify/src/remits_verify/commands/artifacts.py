@@ -9,7 +9,7 @@ from remits_cli import App, Effect, command, transfers
 from remits_cli.destinations import destination, replacing
 from remits_verify import pointers
 from remits_verify.codes import VerifyCode
-from remits_verify.commands.parameters import LANE, checked, envelope
+from remits_verify.commands.parameters import LANE, envelope
 from remits_verify.contract import Artifact
 from remits_verify.contract.verifications import READ_ARTIFACT, ArtifactRequest
 
@@ -44,14 +44,14 @@ def upload(app: App, name: str, *, image: bool) -> Artifact:
             )
     except OSError as error:
         raise VerifyCode.BAD_ARTIFACT(f"{name} cannot be read: {error.strerror}.") from None
-    return checked(Artifact, path=name, size=size, sha256=digest, media_type=media_type)
+    return Artifact(path=name, size=size, sha256=digest, media_type=media_type)
 
 
 def download(app: App, envelope_id: str, packet_id: str) -> Iterator[bytes]:
     offset, size = 0, 1
     while offset < size:
         piece = app.client.call(
-            READ_ARTIFACT, checked(ArtifactRequest, envelope_id=envelope_id, packet_id=packet_id, offset=offset)
+            READ_ARTIFACT, ArtifactRequest(envelope_id=envelope_id, packet_id=packet_id, offset=offset)
         )
         offset, size = offset + len(piece.content), piece.size
         yield piece.content

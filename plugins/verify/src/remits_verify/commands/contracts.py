@@ -7,7 +7,7 @@ from remits_cli.codes import Code
 from remits_verify import pointers
 from remits_verify.collecting import listed
 from remits_verify.commands.manifests import read_manifest
-from remits_verify.commands.parameters import LANE, checked, envelope
+from remits_verify.commands.parameters import LANE, envelope
 from remits_verify.contract import Named
 from remits_verify.contract.manifest import Requirement, SourceLayer
 from remits_verify.contract.verifications import AMEND, FIND, INVALIDATE, Amendment, Invalidate, Verification
@@ -25,9 +25,9 @@ def manifest(app: App, file: str | None, show: bool, envelope: str | None) -> di
     app.output.stdout_is_a_document = True
     name = pointers.chosen(app, envelope)
     if file:
-        found = app.client.call(AMEND, checked(Amendment, envelope_id=name, manifest=read_manifest(app, file)))
+        found = app.client.call(AMEND, Amendment(envelope_id=name, manifest=read_manifest(app, file)))
     else:
-        found = app.client.call(FIND, checked(Named, envelope_id=name))
+        found = app.client.call(FIND, Named(envelope_id=name))
     return found.manifest.model_dump(mode="json", exclude_defaults=True)
 
 
@@ -47,8 +47,8 @@ def claim(app: App, name: str, names: tuple[str, ...], envelope: str | None, **s
     Without a shape, any successful packet that names it with --claim proves it.
     """
     cases = [case for each in names for case in each.split("|")]
-    declared = checked(Requirement, id=name, cases=cases, **shape)
-    amended = app.client.call(AMEND, checked(Amendment, envelope_id=pointers.chosen(app, envelope), claim=declared))
+    declared = Requirement.model_validate({"id": name, "cases": cases, **shape})
+    amended = app.client.call(AMEND, Amendment(envelope_id=pointers.chosen(app, envelope), claim=declared))
     if argv := render.proving(declared, is_claim=True):
         app.suggest("Prove it", *argv, *(["--envelope", envelope] if envelope else []))
     return amended
@@ -62,7 +62,5 @@ def claim(app: App, name: str, names: tuple[str, ...], envelope: str | None, **s
 @envelope
 def invalidate(app: App, reason: str, envelope: str | None, **_: object) -> Verification:
     """Make the evidence so far stale, for a change that the platform cannot see. A fresh run proves it again."""
-    request = checked(
-        Invalidate, envelope_id=pointers.chosen(app, envelope), reason=reason, claims=listed(app, "claim")
-    )
+    request = Invalidate(envelope_id=pointers.chosen(app, envelope), reason=reason, claims=listed(app, "claim"))
     return app.client.call(INVALIDATE, request)

@@ -8,7 +8,7 @@ from remits_cli.options import AS_ACCOUNT, PLATFORM_FLAGS
 from remits_verify import pointers
 from remits_verify.codes import VerifyCode
 from remits_verify.commands.manifests import read_manifest
-from remits_verify.commands.parameters import LANE, checked
+from remits_verify.commands.parameters import LANE
 from remits_verify.contract import Named
 from remits_verify.contract.verifications import CLOSE, FIND, START, Close, Start, State, Verification
 from remits_verify.render import text as render
@@ -35,7 +35,7 @@ def start(app: App, summary: str | None, manifest: str | None, ticket: str | Non
     contract = None if manifest is None else read_manifest(app, manifest)
     if not (summary := summary or (contract.summary if contract else None)):
         raise Code.USAGE("Say what is to be shown, with --summary.")
-    started = app.client.call(START, checked(Start, summary=summary, manifest=contract, ticket=ticket))
+    started = app.client.call(START, Start(summary=summary, manifest=contract, ticket=ticket))
     try:
         pointers.activate(app, started.envelope_id)
     except RemitsError as error:
@@ -51,7 +51,7 @@ def start(app: App, summary: str | None, manifest: str | None, ticket: str | Non
 @click.argument("envelope_id", metavar="ID")
 def use(app: App, envelope_id: str) -> Verification:
     """Make an open verification your active one in this world."""
-    found = app.client.call(FIND, checked(Named, envelope_id=envelope_id))
+    found = app.client.call(FIND, Named(envelope_id=envelope_id))
     if found.status is not State.OPEN:
         successor = [NextAction.of("Use its successor", "verify", "use", found.superseded_by)]
         raise VerifyCode.VERIFICATION_CLOSED(
@@ -86,7 +86,7 @@ def clear(app: App, everywhere: bool) -> Cleared:
 @click.option("--reason", required=True, metavar="TEXT", help="Why it will not be finished.")
 def abandon(app: App, envelope: str, reason: str) -> Verification:
     """Close a verification that will not be finished. Its evidence stays."""
-    return _close(app, checked(Close, envelope_id=envelope, reason=reason))
+    return _close(app, Close(envelope_id=envelope, reason=reason))
 
 
 @command(render=render.verification, examples=["--envelope env_0123456789ab --superseded-by env_ba9876543210"])
@@ -95,7 +95,7 @@ def abandon(app: App, envelope: str, reason: str) -> Verification:
 @click.option("--reason", metavar="TEXT", help="Why.")
 def supersede(app: App, envelope: str, superseded_by: str, reason: str | None) -> Verification:
     """Close a verification in favour of another. Its evidence stays, and is not carried over."""
-    return _close(app, checked(Close, envelope_id=envelope, superseded_by=superseded_by, reason=reason))
+    return _close(app, Close(envelope_id=envelope, superseded_by=superseded_by, reason=reason))
 
 
 def _close(app: App, request: Close) -> Verification:

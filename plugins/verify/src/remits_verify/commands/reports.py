@@ -3,10 +3,11 @@ import json
 import click
 
 from remits_cli import App, Effect, NextAction, command
+from remits_cli.options import limit
 from remits_components.edits import with_changes
 from remits_verify import pointers
 from remits_verify.codes import VerifyCode
-from remits_verify.commands.parameters import LANE, checked, envelope, limit
+from remits_verify.commands.parameters import LANE, envelope
 from remits_verify.contract import Outcome
 from remits_verify.contract.manifest import Requirement
 from remits_verify.contract.verifications import (
@@ -25,12 +26,12 @@ from remits_verify.render.text import proving
 
 
 @command("list", effect=Effect.READ, render=render.listing)
-@click.option("--max", "most", type=limit, default=50, metavar="N", help="How many (50).")
+@limit(50, "--max", most=500)
 @click.option("--all", "closed_too", is_flag=True, help="Closed ones too.")
-def listing(app: App, most: int, closed_too: bool) -> Listing:
+def listing(app: App, limit: int, closed_too: bool) -> Listing:
     """List the account's open verifications, in both data lanes."""
     return with_changes(
-        app, lambda changes: app.client.call(LIST, ListRequest(limit=most, closed_too=closed_too, changes=changes))
+        app, lambda changes: app.client.call(LIST, ListRequest(limit=limit, closed_too=closed_too, changes=changes))
     )
 
 
@@ -73,9 +74,7 @@ def report(app: App, envelope: str | None, markdown: bool) -> Report:
 
 def _fetch(app: App, named: str | None) -> Report:
     name = pointers.chosen(app, named)
-    return with_changes(
-        app, lambda changes: app.client.call(REPORT, checked(ReportRequest, envelope_id=name, changes=changes))
-    )
+    return with_changes(app, lambda changes: app.client.call(REPORT, ReportRequest(envelope_id=name, changes=changes)))
 
 
 def _next_steps(app: App, found: Report) -> list[NextAction]:

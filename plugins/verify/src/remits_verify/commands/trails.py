@@ -1,21 +1,17 @@
 """What was run from this checkout. These read local files, and call no platform."""
 
-import click
-
 from remits_cli import App, Effect, NextAction, command, group
 from remits_cli.codes import Code
-from remits_cli.options import WORKSPACE, WorldFlag
+from remits_cli.options import WORKSPACE, WorldFlag, limit
 from remits_cli.state import actor_folder
 from remits_verify.render import activity as render
 from remits_verify.trails import Trail, Workstream, read_trail, trail_of, workstream_of
 
 WORKSTREAM = WorldFlag("--workstream", "workstream_id", "ID", "The workstream, in place of the workspace's name.")
 
-limit = click.option("--limit", type=click.IntRange(1), default=50, metavar="N", help="How many recent entries (50).")
-
 
 @command(effect=Effect.READ, local=True, render=render.trail)
-@limit
+@limit(50, most=None)
 def evidence(app: App, limit: int) -> Trail:
     """Show what you have run, grouped by world. Every stage, test, token, tool and sync is in it."""
     actor = str(app.claim.actor)
@@ -23,7 +19,7 @@ def evidence(app: App, limit: int) -> Trail:
 
 
 @command(effect=Effect.READ, local=True, world=[WORKSTREAM, WORKSPACE], render=render.workstream)
-@limit
+@limit(50, most=None)
 def status(app: App, limit: int) -> Workstream:
     """Show one workstream's calls, responses, packets and worlds, across this checkout's actors."""
     name = app.options["workstream"] or app.options["workspace"] or app.claim.workstream_id

@@ -1,15 +1,12 @@
 """The options that the commands of ops share."""
 
 import re
-from collections.abc import Callable
-from typing import Any, TypeVar
 
 import click
 
 from remits_cli import App
+from remits_cli.options import Decorator
 from remits_ops.contract import MOST_SECONDS
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _PART = r"(\d+(?:\.\d+)?) ?(ms|[smhdw]) ?"
@@ -27,23 +24,12 @@ def duration(value: object) -> float:
     return seconds
 
 
-def duration_option(spelling: str, default: str | None, help: str) -> Callable[[F], F]:
+def duration_option(spelling: str, default: str | None, help: str) -> Decorator:
     about = f"{help} ({default})." if default else f"{help}."
     return click.option(spelling, type=duration, default=default, metavar="DURATION", help=about)
 
 
-def limit(default: int, *aliases: str) -> Callable[[F], F]:
-    return click.option(
-        "--limit", *aliases, "limit", type=int, default=default, metavar="N", help=f"How many ({default})."
-    )
-
-
 hours = click.option("--hours", type=float, metavar="N", help="How far back to look (24).")
-
-
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    """For a request. `--all-accounts` is not among them: it has taken the account out of the world."""
-    return {name: value for name, value in options.items() if value is not None and name != "all_accounts"}
 
 
 def same_scope(app: App) -> list[str]:
