@@ -13,9 +13,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO, Any
 
 from remits_cli.codes import Code
+from remits_cli.progress import turns
 from remits_cli.state import StateFolder, private
 
 START_SECONDS = 60.0
@@ -52,19 +54,9 @@ class Daemon:
         with self._home.lock(f"{self.name}-start"):
             if record := self.find():
                 return record
-            # It gets none of our streams: a caller that captures them must not wait for it.
             with open(self._home.prepare(f"{self.name}/{self.log.name}"), "ab", opener=private) as log:
                 logged = log.tell()
-                process = subprocess.Popen(
-                    argv,
-                    cwd=self.folder,
-                    env=env,
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    start_new_session=True,
-                )
-            threading.Thread(target=process.wait, daemon=True).start()
+                process = detach(argv, env, self.folder, log)
             _wait_until(lambda: bool(self.find()) or process.returncode is not None, START_SECONDS)
             if record := self.find():
                 return record
@@ -115,6 +107,30 @@ class Daemon:
         return open(self._home.prepare(f"{self.name}/process.lock"), "a", opener=private)
 
 
+def detach(
+    argv: Sequence[str], env: Mapping[str, str], cwd: Path | None = None, log: IO[bytes] | int = subprocess.DEVNULL
+) -> "subprocess.Popen[bytes]":
+    """Start a process that outlives this one. It gets none of our streams, so nobody who reads them waits for it."""
+    process = subprocess.Popen(
+        argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+    )
+    threading.Thread(target=process.wait, daemon=True).start()
+    return process
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """Ctrl-C and SIGTERM both end the block quietly. Only the main thread can receive them."""
+    in_main = threading.current_thread() is threading.main_thread()
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler) if in_main else None
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        if in_main:
+            signal.signal(signal.SIGTERM, before)
+
+
 def _try_lock(file: IO[str], kind: int) -> bool:
     try:
         fcntl.flock(file, kind | fcntl.LOCK_NB)
@@ -124,9 +140,4 @@ def _try_lock(file: IO[str], kind: int) -> bool:
 
 
 def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.005)
-    return True
+    return any(condition() for _ in turns(seconds, 0.005))

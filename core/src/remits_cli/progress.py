@@ -1,6 +1,7 @@
-"""Progress of long work on stderr: a bar on a terminal, an occasional line elsewhere."""
+"""Waiting for long work, and its progress on stderr: a bar on a terminal, an occasional line elsewhere."""
 
 import time
+from collections.abc import Iterator
 from typing import Self, TextIO
 
 from remits_cli.streams import printable, write, write_lines
@@ -31,3 +32,13 @@ class Progress:
         elif time.monotonic() - self._spoke_at > QUIET_SECONDS:
             self._spoke_at = time.monotonic()
             write_lines(self._stream, [f"{done}/{total} {note}"])
+
+
+def turns(seconds: float, longest_pause: float = 1.0) -> Iterator[None]:
+    """For asking again and again, soon at first and then less often. At least one, and a last one at the deadline."""
+    deadline, pause = time.monotonic() + seconds, min(0.02, longest_pause)
+    yield
+    while (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(pause, left))
+        pause = min(pause * 1.5, longest_pause)
+        yield

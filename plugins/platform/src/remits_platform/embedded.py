@@ -5,7 +5,6 @@ import os
 import re
 import signal
 import sys
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -15,6 +14,7 @@ from remits_cli import App
 from remits_cli.daemon import Record
 from remits_cli.plugins.catalog import not_installed
 from remits_cli.plugins.index import PluginIndex
+from remits_cli.progress import turns
 
 OWNER_KEY = "platform/owner-key"
 KEEP_ALIVE = "platform/keep-alive"
@@ -65,7 +65,4 @@ def _gave_way(app: App, record: Record) -> bool:
         return False
     with suppress(ProcessLookupError):
         os.kill(record["pid"], LEAVE_IF_IDLE)
-    deadline = time.monotonic() + HANDOVER_SECONDS
-    while app.embedded.find() == record and time.monotonic() < deadline:
-        time.sleep(0.005)
-    return app.embedded.find() != record
+    return any(app.embedded.find() != record for _ in turns(HANDOVER_SECONDS, 0.005))

@@ -2,9 +2,7 @@
 
 import hashlib
 import secrets
-import subprocess
 import sys
-import threading
 import time
 from base64 import urlsafe_b64encode
 from collections.abc import Mapping
@@ -14,6 +12,7 @@ import click
 
 from remits_cli import App, NextAction
 from remits_cli.codes import Code
+from remits_cli.daemon import detach
 from remits_cli.sessions import Credentials
 from remits_signin.contract import (
     ATTEMPT_SECONDS,
@@ -73,25 +72,12 @@ def _in_browser(app: App) -> Credentials:
         }
         url = f"{base_url}{AUTHORIZE_PAGE}?{urlencode(query)}"
         app.output.note("Approve the sign-in in your browser. If none opens, go to:", url)
-        _open(app, url)
+        detach([sys.executable, "-I", "-m", "webbrowser", "-t", url], app.env)
         answer = callback.wait(ATTEMPT_SECONDS) or {"error": "expired_token"}
     if "error" in answer:
         raise refusal(answer)
     proof = {"code": answer.get("code", ""), "code_verifier": verifier, "redirect_uri": query["redirect_uri"]}
     return credentials_in(ask(app, TOKEN_PATH, grant_type="authorization_code", **proof))
-
-
-def _open(app: App, url: str) -> None:
-    """In a process of its own, which has the command's environment and holds none of its streams."""
-    opener = subprocess.Popen(
-        [sys.executable, "-I", "-m", "webbrowser", "-t", url],
-        env=app.env,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    threading.Thread(target=opener.wait, daemon=True).start()
 
 
 def _with_code(app: App) -> Credentials:

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 import click
 
 from remits_agents.service.process import LOG, STATE, Service, refuse_foreign_service
-from remits_agents.workers.signals import until_stopped
 from remits_agents.workers.tmux import SESSION, Tmux
 from remits_cli import App, Effect, Finding, Health, Model, command
-from remits_cli.daemon import Daemon
+from remits_cli.daemon import Daemon, until_stopped
 from remits_cli.definition import Definition
 from remits_cli.layers import WORLD_VARIABLES
 from remits_cli.streams import write_lines

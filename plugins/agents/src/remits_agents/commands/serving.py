@@ -9,12 +9,12 @@ from remits_agents.contract import Mode, Terms
 from remits_agents.launchers import choose_launcher
 from remits_agents.workers.folder import LAST_RUN, RUN, WorkerFolder
 from remits_agents.workers.listener import LOOK_ANYWAY_SECONDS, Listener
-from remits_agents.workers.signals import until_stopped
 from remits_agents.workers.supervisor import FOLDER, Post, Supervisor
 from remits_agents.workers.tmux import Tmux
 from remits_cli import App, Effect, Exit, Model, command
 from remits_cli.codes import Code
 from remits_cli.contract import WHOAMI
+from remits_cli.daemon import until_stopped
 from remits_cli.text import count, table
 from remits_tickets.commands.verbs import text
 

@@ -1,7 +1,6 @@
 """Claims tickets and starts a worker for each. `agent serve` and the service are both this."""
 
 import secrets
-import subprocess
 import sys
 import threading
 import time
@@ -29,6 +28,7 @@ from remits_agents.workers.folder import LAST_RUN, LAUNCH, RUN, WorkerFolder
 from remits_agents.workers.tmux import Tmux
 from remits_cli import App, Exit, RemitsError
 from remits_cli.checkout import Checkout
+from remits_cli.daemon import detach
 from remits_cli.sessions import FILE as SESSIONS
 from remits_cli.sessions import Session
 from remits_cli.text import clip
@@ -176,9 +176,7 @@ class Supervisor:
                 return f"in pane {self.tmux.open_pane(argv, title=f'ticket {ticket_id}', run_id=run_id)}"
             except RemitsError as error:
                 self.log(error.message)
-        nowhere: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        keeper = subprocess.Popen(argv, cwd=folder.path, env=self.app.env, start_new_session=True, **nowhere)
-        threading.Thread(target=keeper.wait, daemon=True).start()
+        detach(argv, self.app.env, folder.path)
         return "headless"
 
     def _reap(self) -> None:

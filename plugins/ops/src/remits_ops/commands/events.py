@@ -4,12 +4,12 @@ from remits_cli import App, Effect, NextAction, command
 from remits_cli.codes import Code
 from remits_cli.json_input import json_object
 from remits_cli.options import WORKSPACE, no_stage, wait_timeout
+from remits_cli.progress import turns
 from remits_components.edits import with_run_source
 from remits_ops.codes import OpsCode
 from remits_ops.commands.logs import LogFollower
 from remits_ops.commands.parameters import duration_option
 from remits_ops.commands.runs import suggest_after
-from remits_ops.commands.waiting import turns
 from remits_ops.contract.logs import Tail
 from remits_ops.contract.runs import PRIORITIES, READ_EVENT, SEND, Event, EventRef, NewEvent, RunStatus
 from remits_ops.render import runs as render

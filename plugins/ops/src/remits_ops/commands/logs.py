@@ -9,8 +9,8 @@ from remits_cli import App, Effect, command, group
 from remits_cli.codes import Code
 from remits_cli.json_input import json_object
 from remits_cli.options import all_accounts, given, limit, together
+from remits_cli.progress import turns
 from remits_ops.commands.parameters import duration_option, hours, in_account
-from remits_ops.commands.waiting import turns
 from remits_ops.contract.logs import EMIT, LIST, STATS, TAIL, Log, LogLine, LogQuery, LogStats, NewLine, Tail
 from remits_ops.render import logs as render
 

@@ -5,9 +5,9 @@ import click
 from remits_cli import App, Effect, NextAction, command, group
 from remits_cli.codes import Code
 from remits_cli.json_input import json_object
+from remits_cli.progress import turns
 from remits_ops.codes import OpsCode
 from remits_ops.commands.parameters import duration_option
-from remits_ops.commands.waiting import turns
 from remits_ops.contract.messages import SEND, TRACE, Flow, FlowRef, Message, NewMessage
 from remits_ops.render import messages as render
 

@@ -5,8 +5,8 @@ import click
 from remits_cli import App, Effect, Model, NextAction, command
 from remits_cli.codes import Code
 from remits_cli.options import all_accounts, given, limit, writes_if_applied
+from remits_cli.progress import turns
 from remits_ops.commands.parameters import duration_option, hours, in_account, same_scope
-from remits_ops.commands.waiting import turns
 from remits_ops.contract import runs as contract
 from remits_ops.contract.runs import Mended, RunDetail, RunQuery, RunRef, Runs, RunStatus, Sweep
 from remits_ops.render import runs as render

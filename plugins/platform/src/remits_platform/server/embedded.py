@@ -12,7 +12,7 @@ import uvicorn
 from sqlalchemy import delete, select
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from remits_cli.daemon import Daemon
+from remits_cli.daemon import Daemon, until_stopped
 from remits_cli.layers import os_user
 from remits_cli.state import StateFolder
 from remits_platform.contract import Access
@@ -23,7 +23,7 @@ from remits_platform.server.pool import Pool
 from remits_platform.server.settings import FILE, Settings
 from remits_platform.server.steward import Steward
 from remits_platform.server.tables import Token, User, installation_id
-from remits_platform.server.web import Doorway, create_app, until_stopped, uvicorn_config
+from remits_platform.server.web import Doorway, create_app, uvicorn_config
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,8 @@ class EmbeddedServer(uvicorn.Server):
         with suppress(OSError):  # The port of last time keeps URLs working, if it is free.
             listener = socket.create_server(("127.0.0.1", urlsplit(self._daemon.last_seen().get("url", "")).port or 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        with closing(self._platform.database), Steward(self._platform), until_stopped():
+        # Once it has stopped, uvicorn raises its signal again, which must not cut short what comes after.
+        with until_stopped(), closing(self._platform.database), Steward(self._platform), suppress(KeyboardInterrupt):
             self.run([listener])
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:

@@ -2,18 +2,20 @@
 
 import logging
 import socket
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from remits_cli.codes import Code
+from remits_cli.daemon import until_stopped
 from remits_cli.network import is_loopback
 from remits_platform.contract import HEALTH_PATH, READY_PATH
 from remits_platform.server.metrics import Timed
 from remits_platform.server.routing import refusal
 from remits_platform.server.team import TeamPlatform
-from remits_platform.server.web import Doorway, create_app, until_stopped, uvicorn_config
+from remits_platform.server.web import Doorway, create_app, uvicorn_config
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,7 @@ def serve(
         config.load()
     except (OSError, ValueError) as error:
         raise Code.USAGE(f"The certificate, its key or a proxy's address cannot be used: {error}.") from error
-    with platform.joined(), until_stopped():
+    with until_stopped(), platform.joined(), suppress(KeyboardInterrupt):
         log.info("Serving at %s", url)
         uvicorn.Server(config).run([listener])
 

@@ -1,11 +1,9 @@
 """The platform as an ASGI application."""
 
-import signal
 import time
 import warnings
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import uvicorn
@@ -60,14 +58,6 @@ def create_app(platform: Platform) -> FastAPI:
 def uvicorn_config(app: ASGIApp, **options: Any) -> uvicorn.Config:
     usual: dict[str, Any] = {"lifespan": "off", "ws": "websockets-sansio", "log_config": None, "access_log": False}
     return uvicorn.Config(app, **usual | options)
-
-
-@contextmanager
-def until_stopped() -> Iterator[None]:
-    """Once it has stopped, uvicorn raises its signal again, which must not cut short what comes after."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        yield
 
 
 async def health() -> dict[str, str]:

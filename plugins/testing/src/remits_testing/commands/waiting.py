@@ -5,9 +5,8 @@ from contextlib import suppress
 
 from remits_cli import App, NextAction, RemitsError
 from remits_cli.codes import Code
+from remits_cli.progress import turns
 from remits_testing.contract import RUN_STATUS, RunQuery, SuiteRun
-
-FIRST_PAUSE, LONGEST_PAUSE = 0.02, 1.0
 
 
 def keep_waiting(run: SuiteRun) -> NextAction:
@@ -16,7 +15,7 @@ def keep_waiting(run: SuiteRun) -> NextAction:
 
 def wait_for(app: App, run: SuiteRun, *, watch: bool, seconds: float) -> SuiteRun:
     """The finished run. Whatever ends the wait early says how to resume it."""
-    deadline, pause = time.monotonic() + seconds, FIRST_PAUSE
+    deadline = time.monotonic() + seconds
     try:
         # Events are asked for by world, so those of a run in another one cannot be followed from here.
         if watch and (app.world.data_mode, app.world.repo_account_id) == (
@@ -25,19 +24,16 @@ def wait_for(app: App, run: SuiteRun, *, watch: bool, seconds: float) -> SuiteRu
         ):
             with suppress(RemitsError):
                 _follow(app, run, deadline)
-        while (run := app.client.call(RUN_STATUS, RunQuery(task_id=run.task_id))).status.pending:
-            if time.monotonic() >= deadline:
-                raise Code.TIMEOUT(
-                    f"It was still {run.status} after {seconds:g} seconds.", fix="It goes on without you."
-                )
-            time.sleep(min(pause := min(pause * 1.5, LONGEST_PAUSE), max(0, deadline - time.monotonic())))
+        for _ in turns(deadline - time.monotonic()):
+            if not (run := app.client.call(RUN_STATUS, RunQuery(task_id=run.task_id))).status.pending:
+                return run
+        raise Code.TIMEOUT(f"It was still {run.status} after {seconds:g} seconds.", fix="It goes on without you.")
     except (RemitsError, KeyboardInterrupt) as cause:
         error = cause if isinstance(cause, RemitsError) else Code.INTERRUPTED("The run goes on.")
         message = f"Stopped waiting for task {run.task_id}. {error.message}"
         raise RemitsError(
             error.code, message, error.exit_code, fix=error.fix, result=run, next_actions=[keep_waiting(run)]
         ) from cause
-    return run
 
 
 def _follow(app: App, run: SuiteRun, deadline: float) -> None:

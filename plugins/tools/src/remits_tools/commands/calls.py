@@ -1,6 +1,5 @@
 import hashlib
 import os
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from pydantic import ValidationError
 from remits_cli import App, DataMode, Effect, NextAction, RemitsError, command
 from remits_cli.codes import Code
 from remits_cli.options import RESOLVING_FLAGS, no_stage, wait_timeout
+from remits_cli.progress import turns
 from remits_components.contract import RunSource
 from remits_components.edits import with_run_source
 from remits_tools import render
@@ -19,8 +19,6 @@ from remits_tools.codes import ToolCode
 from remits_tools.commands.catalog import look_up, refresh
 from remits_tools.commands.inputs import read_input
 from remits_tools.contract import ASK, CALL, CALL_STATUS, CallQuery, ToolInfo, ToolRequest, ToolResponse
-
-LONGEST_PAUSE = 1.0
 
 wait = click.option("--wait", is_flag=True, help="Ask until a call that runs in the background has finished.")
 
@@ -116,17 +114,14 @@ def _keep_waiting(call_id: str) -> NextAction:
 
 
 def _waited(app: App, response: ToolResponse, seconds: float) -> ToolResponse:
-    deadline, pause, query = time.monotonic() + seconds, 0.02, CallQuery(call_id=response.call_id)
-    while response.status == "running":
-        if time.monotonic() >= deadline:
-            raise Code.TIMEOUT(
-                f"Call {query.call_id} was still running after {seconds:g} seconds.",
-                _keep_waiting(query.call_id),
-                result=response,
-            )
-        time.sleep(pause := min(pause * 1.5, LONGEST_PAUSE))
-        response = _answered(app, lambda: app.client.call(CALL_STATUS, query), query.call_id)
-    return response
+    query = CallQuery(call_id=response.call_id)
+    for _ in turns(seconds):
+        if response.status == "running":
+            response = _answered(app, lambda: app.client.call(CALL_STATUS, query), query.call_id)
+        if response.status != "running":
+            return response
+    message = f"Call {query.call_id} was still running after {seconds:g} seconds."
+    raise Code.TIMEOUT(message, _keep_waiting(query.call_id), result=response)
 
 
 def _answered(app: App, ask: Callable[[], ToolResponse], resumable: str | None = None) -> ToolResponse:
