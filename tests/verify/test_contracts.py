@@ -18,7 +18,7 @@ BAD = {
     '{"requiredEvidence": [{"id": "a", "cases": ["x"]}]}': "need a suite",
     '{"requiredEvidence": [{"id": "a", "suite": "Flow", "packetType": "stage"}]}': "suite goes with",
     '{"claims": [{"id": "a"}], "requiredEvidence": ["a"]}': "'a' stands 2 times",
-    '{"claims": ["a"], "claims": []}': "claims stands 2 times",
+    '{"claims": ["a"], "claims": []}': "'claims' is set twice",
     '{"claims": [{"text": "no id"}]}': "claims.0.id",
     '{"world": {"dataMode": "live"}}': "world.dataMode",
     '{"workspace": "a", "world": {"workspace": "b"}}': "differ",

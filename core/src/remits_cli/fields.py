@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints
 
-from remits_cli.text import some
+from remits_cli.text import parts_of, some
 from remits_cli.world import MAX_ID
 
 Id = Annotated[int, Field(gt=0, le=MAX_ID)]
@@ -24,4 +24,4 @@ def _said(error: Mapping[str, Any]) -> str:
 
 def comma_separated(value: object) -> object:
     """Before validating a list: `a, b` is as good as `[a, b]`."""
-    return [each.strip() for each in value.split(",") if each.strip()] if isinstance(value, str) else value
+    return parts_of(value) if isinstance(value, str) else value

@@ -17,7 +17,7 @@ def json_object(app: App, flag: str, text: str) -> dict[str, Any]:
             where = text[1:]
             content = (app.cwd / where).read_bytes()
             text = content.decode(json.detect_encoding(content))
-        given = json.loads(text.removeprefix("\ufeff"), object_pairs_hook=_without_repeats)
+        given = json.loads(text.removeprefix("\ufeff"), object_pairs_hook=without_repeats)
         json.dumps(given, allow_nan=False, ensure_ascii=False).encode()
     except OSError as error:
         raise Code.USAGE(f"Could not read {where}: {error.strerror}.") from None
@@ -29,7 +29,8 @@ def json_object(app: App, flag: str, text: str) -> dict[str, Any]:
     return given
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook`. JSON would keep only the last value of a repeated key."""
     members: dict[str, Any] = {}
     for key, value in pairs:
         if members.setdefault(key, value) != value:

@@ -23,3 +23,20 @@ def some(items: Iterable[object], most: int = 5) -> str:
 
 def clip(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def count_shown(shown: int, total: int, noun: str) -> str:
+    """The heading of a list that `--limit` may have cut."""
+    return f"{shown} of {count(total, noun)} (--limit shows more)" if shown < total else count(total, noun)
+
+
+def listing(rows: Sequence[Sequence[object]], verbose: bool, most: int = 20) -> Iterator[str]:
+    """An indented table, of which only `--verbose` shows more than the first rows."""
+    yield from table(rows if verbose else rows[:most], "  ")
+    if len(rows) > most and not verbose:
+        yield f"  and {len(rows) - most} more (--verbose lists them)"
+
+
+def parts_of(*values: str) -> list[str]:
+    """What is between the commas of each, without blanks."""
+    return [part.strip() for value in values for part in value.split(",") if part.strip()]

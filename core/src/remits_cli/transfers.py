@@ -63,9 +63,14 @@ def upload(client: PlatformClient, paths: Mapping[str, Path], show: Callable[[in
 
 
 def download(client: PlatformClient, digest: str) -> Iterator[bytes]:
+    return pieces(lambda offset: client.call(READ_FILE, Place(digest=digest, offset=offset)))
+
+
+def pieces(read: Callable[[int], Piece]) -> Iterator[bytes]:
+    """A whole file, from whatever reads it at an offset."""
     offset, size = 0, 1
     while offset < size:
-        piece = client.call(READ_FILE, Place(digest=digest, offset=offset))
+        piece = read(offset)
         offset, size = offset + len(piece.content), piece.size
         yield piece.content
 

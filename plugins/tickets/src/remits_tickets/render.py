@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from remits_cli.text import clip, count, table
+from remits_cli.text import clip, count, count_shown, table
 from remits_tickets.contract import (
     Changed,
     HistoryEntry,
@@ -72,7 +72,7 @@ def detail(ticket: TicketDetail) -> Iterator[str]:
 
 
 def queue(result: Queue) -> Iterator[str]:
-    yield count(result.total, "ticket") + (f", the first {len(result.tickets)} shown" if result.truncated else "")
+    yield count_shown(len(result.tickets), result.total, "ticket")
     rows = (
         (
             each.ticket_id,

@@ -2,7 +2,6 @@ import json
 from collections.abc import Iterator
 
 from remits_cli.text import clip, table
-from remits_components.render import staged_first
 from remits_tools.contract import Minted, TokenInfo, ToolList, ToolResponse
 
 LONGEST_PREVIEW = 4000
@@ -20,7 +19,7 @@ def tools(found: ToolList, verbose: bool = False) -> Iterator[str]:
 
 
 def response(call: ToolResponse, verbose: bool = False) -> Iterator[str]:
-    yield from staged_first(call.staged)
+    yield from call.staged.news() if call.staged else ()
     yield f"{call.tool} {call.status} as {call.call_id}" + (
         f"; the owner is account {call.resolved_target_account_id}"
         if call.resolved_target_account_id not in (None, call.account_id)
@@ -38,7 +37,7 @@ def response(call: ToolResponse, verbose: bool = False) -> Iterator[str]:
 
 
 def token(info: TokenInfo) -> Iterator[str]:
-    yield from staged_first(info.staged)
+    yield from info.staged.news() if info.staged else ()
     if isinstance(info, Minted):
         yield str(info.url)
     yield f"{info.token_key} opens {info.component} ({info.component.signature}). {info.safety}"

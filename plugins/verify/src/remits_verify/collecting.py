@@ -8,6 +8,7 @@ import click
 
 from remits_cli import App, Envelope, RemitsError
 from remits_cli.codes import Code
+from remits_cli.text import parts_of
 from remits_verify import pointers
 from remits_verify.producers import LOOKING_BACK, PRODUCERS, observed
 
@@ -25,9 +26,7 @@ OPTIONS = [
 
 def listed(app: App, option: str) -> list[str]:
     """The values of an option that may be repeated, or separated by commas."""
-    given = app.options.get(option) or ()
-    parts = (part.strip() for each in ([given] if isinstance(given, str) else given) for part in each.split(","))
-    return list(dict.fromkeys(filter(None, parts)))
+    return list(dict.fromkeys(parts_of(*app.options.get(option) or ())))
 
 
 def preflight(app: App) -> None:

@@ -8,6 +8,7 @@ import click
 
 from remits_cli import App, Effect, RemitsError
 from remits_cli.options import together
+from remits_cli.text import parts_of
 from remits_components.codes import ComponentCode
 from remits_components.commands.parameters import family
 from remits_components.contract import BASELINE, TRUNK_BASELINE
@@ -18,7 +19,7 @@ _CONFIRMABLE = {Gate.REMOVAL: "expected_removed", Gate.OVERWRITE: "expected_over
 
 
 def _handles(_: click.Context, __: click.Parameter, values: Iterable[str]) -> list[str]:
-    handles = [part.strip() for value in values for part in value.split(",") if part.strip()]
+    handles = parts_of(*values)
     for handle in handles:
         kind, _colon, which = handle.partition(":")
         try:

@@ -9,6 +9,7 @@ from pydantic import Field, StringConstraints
 
 from remits_cli import Effect, Endpoint, Model
 from remits_cli.fields import Id, Label
+from remits_cli.text import some
 from remits_components.layout import MAX_FILE_BYTES, Family
 
 MAX_FILES = 50_000
@@ -114,6 +115,11 @@ class Staged(Model):
     retained: int
     expires_at: datetime | None
     receipt_id: str
+
+    def news(self) -> list[str]:
+        """What a command changed in the lane on its way to running components."""
+        deeds = {"Staged": self.updated, "Staged the deletion of": self.deleted, "Unstaged": self.dropped}
+        return [f"{deed}: {some((ref.path for ref in refs), 3)}" for deed, refs in deeds.items() if refs]
 
 
 class RunSource(Model):

@@ -1,9 +1,8 @@
 import shlex
 from collections.abc import Iterator
 
-from remits_cli.text import count, some, table
+from remits_cli.text import count_shown, listing, some, table
 from remits_components.contract.landing import Change, CommitOutcome, History, SyncResult
-from remits_components.render.lanes import listing
 
 
 def sync(result: SyncResult, verbose: bool = False, names_only: bool = False) -> Iterator[str]:
@@ -46,7 +45,7 @@ def names(result: SyncResult) -> Iterator[str]:
 
 
 def history(result: History, verbose: bool = False) -> Iterator[str]:
-    yield count(result.total, "revision") + (f", the newest {len(result.revisions)} shown" if result.truncated else "")
+    yield count_shown(len(result.revisions), result.total, "revision")
     rows = table(
         (
             f"r{each.revision}",

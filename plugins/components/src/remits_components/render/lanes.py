@@ -1,6 +1,6 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from remits_cli.text import count, some, table
+from remits_cli.text import count, listing, some, table
 from remits_components.contract import Cleared, Entries, LaneEntry, LaneList, LaneStatus, Staged
 
 MOST_ROWS = 20
@@ -56,13 +56,6 @@ def lanes(result: LaneList) -> Iterator[str]:
 def cleared(result: Cleared, verbose: bool = False) -> Iterator[str]:
     yield f"Cleared {count(result.total, 'entry', 'entries')}; overlay {result.overlay}"
     yield from listing([(ref.handle, ref.name) for ref in result.cleared], verbose)
-
-
-def listing(rows: Sequence[Sequence[object]], verbose: bool) -> Iterator[str]:
-    shown = rows if verbose else rows[:MOST_ROWS]
-    yield from table(shown, "  ")
-    if len(shown) < len(rows):
-        yield f"  and {len(rows) - len(shown)} more (--verbose lists them)"
 
 
 def _entry_row(entry: LaneEntry, verbose: bool) -> tuple[object, ...]:

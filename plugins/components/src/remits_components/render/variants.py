@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
-from remits_cli.text import count, table
+from remits_cli.text import count, listing, table
 from remits_components.contract.variants import BranchList, BranchReport, BranchView
-from remits_components.render.lanes import listing
 
 
 def branches(result: BranchList) -> Iterator[str]:

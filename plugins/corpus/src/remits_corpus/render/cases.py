@@ -1,7 +1,7 @@
 import json
 from collections.abc import Iterator
 
-from remits_cli.text import clip, count, some, table
+from remits_cli.text import clip, count, count_shown, some, table
 from remits_corpus.contract import Cases, Imported, Retired
 
 
@@ -21,7 +21,7 @@ def cases(result: Cases, include_values: bool = False, verbose: bool = False) ->
         text = json.dumps(value, ensure_ascii=False)
         return text if verbose else clip(text, 60)
 
-    yield f"{result.corpus}: {count(result.total, 'case')}"
+    yield f"{result.corpus}: {count_shown(len(result.cases), result.total, 'case')}"
     rows = [
         (
             case.case_key + (" (retired)" if case.retired else ""),
@@ -37,7 +37,6 @@ def cases(result: Cases, include_values: bool = False, verbose: bool = False) ->
         yield from table(
             [("KEY", "REVISION", "SPLIT", "TAGS", "ARTIFACTS", "INPUT", "EXPECTED")[: len(rows[0])], *rows]
         )
-    yield from cut(len(rows), result.total)
 
 
 def retired(result: Retired) -> Iterator[str]:
@@ -47,8 +46,3 @@ def retired(result: Retired) -> Iterator[str]:
     if result.unchanged:
         yield f"{'Retired already' if result.retired else 'Not retired'}: {some(result.unchanged, 10)}"
     yield f"{result.corpus} has {count(result.total, 'case')} to run."
-
-
-def cut(shown: int, total: int) -> Iterator[str]:
-    if shown < total:
-        yield f"The first {shown} of {total} (--limit shows more)."

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from remits_cli.text import clip, count, some, table
+from remits_cli.text import clip, count, count_shown, listing, some, table
 from remits_corpus.contract.measurements import (
     CaseChange,
     Comparison,
@@ -11,25 +11,22 @@ from remits_corpus.contract.measurements import (
     Results,
     Runs,
 )
-from remits_corpus.render.cases import cut
 
 LISTED_CASES = 10
 
 
 def runs(result: Runs) -> Iterator[str]:
-    yield f"{result.corpus}: {count(result.total, 'run')}"
+    yield f"{result.corpus}: {count_shown(len(result.runs), result.total, 'run')}"
     if result.runs:
         yield from table(
             [("TASK", "UTC", "STATUS", "PASSED", "AI", "USD", "WHERE", "CONTENT"), *map(_run, result.runs)]
         )
-    yield from cut(len(result.runs), result.total)
 
 
 def results(result: Results) -> Iterator[str]:
-    yield f"{result.corpus}: {count(result.total, 'result')}"
+    yield f"{result.corpus}: {count_shown(len(result.results), result.total, 'result')}"
     if result.results:
         yield from table([("CASE", "TASK", "REVISION", "OUTCOME", "AI", "METRICS"), *map(_result, result.results)])
-    yield from cut(len(result.results), result.total)
 
 
 def comparison(result: Comparison, verbose: bool = False) -> Iterator[str]:
@@ -48,9 +45,7 @@ def comparison(result: Comparison, verbose: bool = False) -> Iterator[str]:
     for direction in dict.fromkeys(case.direction for case in result.cases):
         cases = [case for case in result.cases if case.direction == direction]
         yield f"{direction.capitalize()}:"
-        yield from table(map(_case, cases if verbose else cases[:LISTED_CASES]), "  ")
-        if len(cases) > LISTED_CASES and not verbose:
-            yield f"  and {len(cases) - LISTED_CASES} more (--verbose lists them)"
+        yield from listing(list(map(_case, cases)), verbose, LISTED_CASES)
     for side, unshared in (("base", result.only_in_base), ("head", result.only_in_head)):
         if names := [f"{case.case_key} ({'retired' if case.retired else case.outcome})" for case in unshared]:
             yield f"Only in {side}: {some(names, len(names) if verbose else 5)}"

@@ -10,6 +10,7 @@ from remits_cli.codes import Code
 from remits_cli.envelope import PROGRAM
 from remits_cli.layers import PROD_CEILING, WORLD_VARIABLES
 from remits_cli.options import PLATFORM_FLAGS, together
+from remits_cli.text import parts_of
 from remits_mcp.codes import McpCode
 
 _REGISTERING: dict[str, Callable[[list[str]], list[str]]] = {
@@ -41,7 +42,7 @@ narrowing = together(
 
 
 def _families(app: App, only: tuple[str, ...]) -> list[str]:
-    families = [each.strip() for value in only for each in value.split(",") if each.strip()]
+    families = parts_of(*only)
     if unknown := [each for each in families if each not in app.plugins.commands]:
         raise Code.USAGE(f"There is no family {unknown[0]}.", fix="`remits-cli --help` lists them.")
     return families

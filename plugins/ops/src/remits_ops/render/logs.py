@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from remits_cli.text import clip, count, some, table
+from remits_cli.text import clip, count, count_shown, some, table
 from remits_ops.contract.logs import Log, LogLine, LogStats, Timeline
 from remits_ops.render import brief, tally, when
 
@@ -12,7 +12,7 @@ def line(entry: LogLine) -> str:
 
 
 def log(found: Log) -> Iterator[str]:
-    yield f"{f'{len(found.entries)} of ' if found.truncated else ''}{count(found.total, 'line')}."
+    yield f"{count_shown(len(found.entries), found.total, 'line')}."
     yield from map(line, found.entries)
 
 

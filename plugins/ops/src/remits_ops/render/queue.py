@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Iterator
 
-from remits_cli.text import count, table
+from remits_cli.text import count, count_shown, table
 from remits_ops.contract.queue import Control, Depth, PauseInfo, PausesChanged, QueueStats, Schedules, Waiting
 from remits_ops.render import tally, when
 from remits_ops.render.runs import rows
@@ -25,7 +25,7 @@ def stats(found: QueueStats) -> Iterator[str]:
 
 
 def waiting(found: Waiting) -> Iterator[str]:
-    yield f"{f'{len(found.runs)} of ' if found.truncated else ''}{count(found.total, 'queued task')}."
+    yield f"{count_shown(len(found.runs), found.total, 'queued task')}."
     yield from rows(found.runs)
 
 

@@ -1,7 +1,6 @@
 from collections.abc import Iterable, Iterator
 
-from remits_cli.text import clip, count, some, table
-from remits_components.render import staged_first
+from remits_cli.text import clip, count, count_shown, some, table
 from remits_ops.contract.runs import Event, Mended, Run, RunDetail, Runs
 from remits_ops.render import brief, when
 
@@ -20,7 +19,7 @@ def rows(runs: Iterable[Run]) -> Iterator[str]:
 
 def runs(found: Runs) -> Iterator[str]:
     stale = f", and {found.stale_signals.detected} running that look stale" if found.stale_signals.detected else ""
-    yield f"{f'{found.count} of ' if found.truncated else ''}{count(found.total, 'run')}{stale}."
+    yield f"{count_shown(found.count, found.total, 'run')}{stale}."
     yield from rows(found.runs)
 
 
@@ -52,6 +51,6 @@ def run(found: RunDetail) -> Iterator[str]:
 
 
 def event(found: Event) -> Iterator[str]:
-    yield from staged_first(found.staged)
+    yield from found.staged.news() if found.staged else ()
     yield f"Event {found.event_id} for {found.action}, from {found.scheduled_by}, is {found.status}."
     yield from run(found.run) if found.run else filter(None, [found.error])

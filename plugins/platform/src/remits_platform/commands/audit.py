@@ -4,12 +4,12 @@ import click
 
 from remits_cli import App, Effect, command
 from remits_cli.options import all_accounts, limit
-from remits_cli.text import clip, count, table
+from remits_cli.text import clip, count_shown, table
 from remits_platform.contract import AUDIT, Act, Audit, AuditQuery
 
 
 def render(log: Audit) -> Iterator[str]:
-    yield count(log.total, "receipt") + (f", the newest {len(log.receipts)} shown" if log.truncated else "")
+    yield count_shown(len(log.receipts), log.total, "receipt")
     yield from table(map(_row, log.receipts), "  ")
 
 

@@ -4,7 +4,7 @@ import click
 
 from remits_cli import App, Effect, command
 from remits_cli.options import all_accounts, limit
-from remits_cli.text import count, table
+from remits_cli.text import count_shown, table
 from remits_platform.commands.users import require_reach
 from remits_platform.contract import (
     LIST_TOKENS,
@@ -22,7 +22,7 @@ from remits_platform.render import reach
 
 
 def render(found: Tokens, heading: str = "") -> Iterator[str]:
-    yield heading + count(found.total, "token") + (f", the newest {len(found.tokens)} shown" if found.truncated else "")
+    yield heading + count_shown(len(found.tokens), found.total, "token")
     rows = (
         (each.id, each.kind, each.email, reach(each.account_id), f"until {each.expires_at:%Y-%m-%d}", each.name)
         for each in found.tokens

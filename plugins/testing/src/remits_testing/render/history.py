@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from remits_cli.text import clip, some, table
+from remits_cli.text import clip, listing, some, table
 from remits_testing.contract.history import Comparison, Direction, History, RunSummary
 from remits_testing.render.verdict import ai_label
 
@@ -41,10 +41,8 @@ def comparison(result: Comparison, verbose: bool = False) -> Iterator[str]:
             names = (f"{case.name} ({case.status})" for case in cases)
             yield f"Only in {side}: {some(names, len(cases) if verbose else 3)}"
     differing = [case for case in result.cases if case.direction is not Direction.UNCHANGED]
-    listed = differing if verbose else differing[:LISTED_CASES]
-    yield from table(((case.direction, clip(case.name, 60), clip(case.detail or "", 80)) for case in listed), "  ")
-    if len(listed) < len(differing):
-        yield f"  and {len(differing) - len(listed)} more (--verbose lists them)"
+    rows = [(case.direction, clip(case.name, 60), clip(case.detail or "", 80)) for case in differing]
+    yield from listing(rows, verbose, LISTED_CASES)
 
 
 def _row(run: RunSummary) -> tuple[object, ...]:

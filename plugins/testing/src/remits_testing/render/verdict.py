@@ -17,14 +17,7 @@ INDENT = " " * 8
 
 
 def verdict(run: SuiteRun, verbose: bool = False) -> Iterator[str]:
-    if run.staged:
-        for verb, refs in (
-            ("Staged", run.staged.updated),
-            ("Staged the deletion of", run.staged.deleted),
-            ("Unstaged", run.staged.dropped),
-        ):
-            if refs:
-                yield f"{verb}: {some((ref.path for ref in refs), 3)}"
+    yield from run.staged.news() if run.staged else ()
     if not run.status.has_verdict:
         so_far = f": {run.passed} passed and {run.failed} failed so far." if run.cases else "."
         yield f"Task {run.task_id} is {run.status}{so_far}"

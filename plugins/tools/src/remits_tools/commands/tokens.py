@@ -98,6 +98,6 @@ def _report(app: App, restage: "partial[TokenInfo]") -> None:
         app.output.note(*f"Not staged: {error.message}".split("\n"))
         app.emit("log", message=error.message)
         return
-    if info.staged and (info.staged.updated or info.staged.deleted or info.staged.dropped):
-        app.output.note(next(render.token(info)))
+    if info.staged and (news := info.staged.news()):
+        app.output.note(*news)
         app.emit("event", receiptId=info.receipt_id, signature=info.component.signature)

@@ -48,13 +48,8 @@ def upload(app: App, name: str, *, image: bool) -> Artifact:
 
 
 def download(app: App, envelope_id: str, packet_id: str) -> Iterator[bytes]:
-    offset, size = 0, 1
-    while offset < size:
-        piece = app.client.call(
-            READ_ARTIFACT, ArtifactRequest(envelope_id=envelope_id, packet_id=packet_id, offset=offset)
-        )
-        offset, size = offset + len(piece.content), piece.size
-        yield piece.content
+    place = {"envelope_id": envelope_id, "packet_id": packet_id}
+    return transfers.pieces(lambda offset: app.client.call(READ_ARTIFACT, ArtifactRequest(**place, offset=offset)))
 
 
 @command(

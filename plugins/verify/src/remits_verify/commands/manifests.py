@@ -1,13 +1,12 @@
 """Reads a manifest from a file."""
 
 import json
-from collections import Counter
-from typing import Any
 
 from pydantic import ValidationError
 
 from remits_cli import App, RemitsError
 from remits_cli.fields import explain
+from remits_cli.json_input import without_repeats
 from remits_cli.world import parse_host
 from remits_verify.codes import VerifyCode
 from remits_verify.contract.manifest import Manifest
@@ -23,7 +22,7 @@ def read_manifest(app: App, name: str) -> Manifest:
         with (app.cwd / name).open("rb") as file:
             if len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
                 raise bad(f"it is larger than {MAX_BYTES >> 20} MiB")
-        manifest = Manifest.model_validate(json.loads(content, object_pairs_hook=_without_repeats))
+        manifest = Manifest.model_validate(json.loads(content, object_pairs_hook=without_repeats))
         host = manifest.world.base_url and parse_host(manifest.world.base_url)
     except OSError as error:
         raise bad(str(error.strerror)) from None
@@ -36,11 +35,3 @@ def read_manifest(app: App, name: str) -> Manifest:
             f"{name} is about another host: baseUrl expected {host} got {app.claim.host}.", fix="Pass --base-url."
         )
     return manifest
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON would keep only the last of a repeated key, and so drop requirements."""
-    for key, times in Counter(key for key, _ in pairs).items():
-        if times > 1:
-            raise ValueError(f"the key {key} stands {times} times in one object")
-    return dict(pairs)

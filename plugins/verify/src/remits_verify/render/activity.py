@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from remits_cli.text import count, some, table
+from remits_cli.text import count, listing, some, table
 from remits_verify.contract.activity import Activity
 from remits_verify.render.text import line, moment, proof_noun
 from remits_verify.trails import Recent, Trail, Workstream
@@ -39,11 +39,9 @@ def inspection(found: Activity, verbose: bool) -> Iterator[str]:
     if found.worlds:
         yield f"Latest world: {describe(found.worlds[0].world)}"
     if len(found.worlds) > 1:
-        worlds = found.worlds if verbose else found.worlds[:MOST_ROWS]
-        yield from (f"  {each.count}x {describe(each.world)}" for each in worlds)
-        yield from _more(len(found.worlds) - len(worlds))
+        yield from listing([(f"{each.count}x {describe(each.world)}",) for each in found.worlds], verbose, MOST_ROWS)
     for section in found.sections.values():
-        if items := section.items if verbose else section.items[:MOST_ROWS]:
+        if section.items:
             yield from ("", f"{section.title} ({len(section.items)}{'+, cut by --limit' if section.truncated else ''})")
             rows = (
                 (
@@ -54,17 +52,12 @@ def inspection(found: Activity, verbose: bool) -> Iterator[str]:
                     each.user,
                     line(each.summary, 80),
                 )
-                for each in items
+                for each in section.items
             )
-            yield from table(rows, "  ")
-            yield from _more(len(section.items) - len(items))
+            yield from listing(list(rows), verbose, MOST_ROWS)
     yield from ("", f"Smells ({len(found.smells)})" if found.smells else "No smells.")
     for smell in found.smells:
         yield from (f"  {smell.code}: {line(smell.message, 300)}", f"      {smell.command}")
-
-
-def _more(number: int) -> list[str]:
-    return [f"  and {number} more, which --verbose shows"] if number else []
 
 
 def _by_world(found: Recent) -> Iterator[str]:
