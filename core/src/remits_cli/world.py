@@ -20,6 +20,10 @@ class DataMode(StrEnum):
     TEST = "test"
     PROD = "prod"
 
+    @property
+    def other(self) -> "DataMode":
+        return DataMode.TEST if self is DataMode.PROD else DataMode.PROD
+
 
 class Source(StrEnum):
     FLAG = "flag"

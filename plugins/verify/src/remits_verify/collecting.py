@@ -26,7 +26,8 @@ OPTIONS = [
 
 def listed(app: App, option: str) -> list[str]:
     """The values of an option that may be repeated, or separated by commas."""
-    return list(dict.fromkeys(parts_of(*app.options.get(option) or ())))
+    given = app.options.get(option) or ()
+    return list(dict.fromkeys(parts_of(given) if isinstance(given, str) else parts_of(*given)))
 
 
 def preflight(app: App) -> None:

@@ -1,7 +1,5 @@
 """Agents come and go, ask for work, and report on it."""
 
-from contextlib import suppress
-
 from sqlalchemy import select
 
 from remits_agents import contract
@@ -20,10 +18,10 @@ from remits_agents.contract import (
 from remits_agents.server import presence
 from remits_agents.server.matching import next_ticket
 from remits_agents.server.tables import Agent
-from remits_cli import DataMode, Effect, RemitsError
+from remits_cli import DataMode, Effect
 from remits_platform.codes import PlatformCode
 from remits_platform.contract import Access
-from remits_platform.server.access import authorize, delegate, revoke_delegated
+from remits_platform.server.access import delegate, is_authorized, revoke_delegated
 from remits_platform.server.calls import Call
 from remits_platform.server.database import now
 from remits_platform.server.routing import Routes
@@ -123,8 +121,7 @@ def next_work(call: Call, request: WorkRequest) -> Assignment:
 
 def _worker_token(desk: Desk, terms: Terms) -> str:
     call, accounts = desk.call, [desk.call.account_id]
-    with suppress(RemitsError):
-        authorize(call.db, call.principal, Effect.READ, desk.ticket.account_id, call.world.data_mode)
+    if is_authorized(call.db, call.principal, Effect.READ, desk.ticket.account_id, call.world.data_mode):
         accounts.append(desk.ticket.account_id)
     editing = terms.mode is Mode.EDIT
     # Prod data is none of a test ticket's business.

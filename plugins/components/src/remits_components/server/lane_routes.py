@@ -69,7 +69,7 @@ def status(call: Call, request: StatusRequest) -> LaneStatus:
             Revision.branch.in_(branches),
             Revision.number > lane.lane.revision,
         )
-        landings = call.db.scalar(select(func.count()).where(*since)) or 0
+        landings = call.db.count(*since)
     behind = bool(request.changes and request.changes.behind)
     own = head_of(call.db, call.account_id, own_branch(call.db, call.account_id, call.claim.git_branch))
     trunk = head_of(call.db, call.account_id, TRUNK)

@@ -1,6 +1,6 @@
 """Plans and lands a branch, and lists what has landed."""
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from remits_cli.codes import Code
 from remits_components.codes import ComponentCode
@@ -67,5 +67,5 @@ def history(call: Call, request: HistoryRequest) -> History:
         )
         for each, email in rows
     ]
-    total = db.scalar(select(func.count()).where(*scope)) or 0
+    total = db.total(views, request.limit, *scope)
     return History(revisions=views, total=total, truncated=total > len(views))

@@ -1,6 +1,6 @@
 """Lists and retires cases."""
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from remits_corpus.contract import CASES, RETIRE, Cases, CasesQuery, CaseView, Retired, RetireRequest
 from remits_corpus.server import corpora
@@ -21,7 +21,7 @@ def cases(call: Call, query: CasesQuery) -> Cases:
         keys = [key.strip() for each in query.keys for key in ([each] if each in exact else each.split(",")) if key]
         conditions.append(CaseRow.key.in_(corpora.require_cases(db, corpus, keys)))
     if query.keys or query.split or query.tags:
-        total = db.scalars(select(func.count()).select_from(CaseRow).where(*conditions)).one()
+        total = db.count(*conditions)
     else:
         total = corpus.size if query.include_retired else corpus.active
     current = (getattr(Revision, column) == getattr(CaseRow, column) for column in ("corpus_id", "key", "revision"))

@@ -2,13 +2,12 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
 from sqlalchemy import insert, select
 
-from remits_cli import Effect, Model, RemitsError
+from remits_cli import Effect, Model
 from remits_cli.fields import explain
 from remits_cli.text import some
 from remits_corpus.contract import CorpusQuery, Split, Tag
@@ -16,7 +15,7 @@ from remits_corpus.contract.measurements import Better, Measurement
 from remits_corpus.formats.entries import listed
 from remits_corpus.server import corpora
 from remits_corpus.server.tables import CaseRow, ResultRow, Revision, RunRow
-from remits_platform.server.access import authorize
+from remits_platform.server.access import is_authorized
 from remits_platform.server.database import Transaction
 from remits_platform.server.files import Shelf
 from remits_platform.server.offers import ContextCall
@@ -99,8 +98,7 @@ class CorpusExamples:
 def _readable(db: Transaction, run: Run) -> Iterator[int]:
     """A corpus is inherited like the Test that names it, but it is data, so only where the caller may read it."""
     for level in run.resolver.pin.levels:
-        with suppress(RemitsError):
-            authorize(db, run.job.principal, Effect.READ, level.account_id, run.job.world.data_mode)
+        if is_authorized(db, run.job.principal, Effect.READ, level.account_id, run.job.world.data_mode):
             yield level.account_id
 
 

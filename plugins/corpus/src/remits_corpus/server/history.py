@@ -28,7 +28,7 @@ def runs(call: Call, query: contract.RunsQuery) -> Runs:
     """Newest first. Counts, AI mode and cost are of this corpus's cases alone."""
     db, corpus = call.db, corpora.corpus_of(call, query.corpus)
     rows = _newest(db, corpus, query.limit)
-    total = db.scalars(select(func.count()).where(RunRow.corpus_id == corpus.id)).one()
+    total = db.total(rows, query.limit, RunRow.corpus_id == corpus.id)
     records = {each.task_id: each for each in _records(db, [row.task_id for row in rows])}
     views = list(map(view, rows, summaries(db, [records[row.task_id] for row in rows])))
     return Runs(corpus=corpus.name, runs=views, total=total, truncated=len(views) < total)

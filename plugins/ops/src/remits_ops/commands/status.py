@@ -1,6 +1,6 @@
 from typing import Any
 
-from remits_cli import App, DataMode, Effect, RemitsError, command, group
+from remits_cli import App, Effect, RemitsError, command, group
 from remits_cli.codes import Code
 from remits_cli.options import all_accounts, given
 from remits_ops.codes import OpsCode
@@ -34,7 +34,7 @@ def status(app: App, **options: Any) -> Jobs:
     if found.overall.status is State.DOWN:
         raise OpsCode.JOBS_DOWN(found.overall.reasons[0].message, result=found)
     if found.other_lane not in (None, State.HEALTHY):
-        lane = next(each for each in DataMode if each is not app.world.data_mode)
+        lane = app.world.data_mode.other
         app.suggest(f"The {lane} lane is {found.other_lane}", "jobs", "status", "--data-mode", lane, *same_scope(app))
     if found.runs.get(RunStatus.FAILED):
         app.suggest("See the failed runs", "runs", "--status", "failed", *same_scope(app))

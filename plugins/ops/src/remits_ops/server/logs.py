@@ -64,7 +64,7 @@ def list_lines(call: Call, query: LogQuery) -> Log:
     """The newest lines that match."""
     conditions = matching(Scope.of(call), query)
     entries = newest(call.db, conditions, query.limit)
-    total = len(entries) if len(entries) < query.limit else call.db.scalar(select(func.count()).where(*conditions)) or 0
+    total = call.db.total(entries, query.limit, *conditions)
     return Log(entries=entries, total=total, truncated=total > len(entries))
 
 

@@ -13,7 +13,7 @@ from remits_ops.contract import Window
 from remits_ops.contract import queue as contract
 from remits_ops.contract.queue import Depth, Percentiles, QueueStats, Waiting
 from remits_ops.contract.runs import PRIORITIES, RunDetail, RunRef, RunStatus
-from remits_ops.server.run_views import FAILED, counted, detail, listed, recent, tallies, tasks, visible
+from remits_ops.server.run_views import FAILED, detail, listed, recent, tallies, tasks, visible
 from remits_ops.server.scope import Scope, since
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction, now
@@ -48,8 +48,8 @@ def depth_of(db: Transaction, scope: Scope) -> Depth:
     return Depth(
         depth=by_family.total(),
         held=held,
-        scheduled=counted(db, *queued, ~is_due),
-        running=counted(db, *scope.covers(Task), Task.status == Status.RUNNING),
+        scheduled=db.count(*queued, ~is_due),
+        running=db.count(*scope.covers(Task), Task.status == Status.RUNNING),
         by_priority=by_priority,
         by_family=by_family,
         oldest_due_at=oldest,
@@ -79,7 +79,7 @@ def stats(call: Call, window: Window) -> QueueStats:
     judged = by_status[RunStatus.COMPLETED] + by_status[RunStatus.FAILED] + by_status[RunStatus.INTERRUPTED]
     failures = tasks(call.platform, *lately, FAILED).order_by(Task.due_at.desc()).limit(window.limit)
     return QueueStats(
-        depth=counted(db, *scope.covers(Task), Task.status == Status.QUEUED, Task.due_at <= now()),
+        depth=db.count(*scope.covers(Task), Task.status == Status.QUEUED, Task.due_at <= now()),
         by_status=by_status,
         by_family=dict(by_family.most_common()),
         success_rate=round(by_status[RunStatus.COMPLETED] / judged, 4) if judged else None,
@@ -97,7 +97,7 @@ def list_waiting(call: Call, window: Window) -> Waiting:
     queued = *Scope.of(call).covers(Task), Task.status == Status.QUEUED
     rank = case((Task.due_at <= now(), Task.priority), else_=len(PRIORITIES))
     found = listed(call.db, tasks(call.platform, *queued).order_by(rank, Task.due_at).limit(window.limit))
-    total = counted(call.db, *queued)
+    total = call.db.total(found, window.limit, *queued)
     return Waiting(runs=found, total=total, truncated=total > len(found))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, and_, func, select
 
-from remits_cli import DataMode, Effect, NextAction
+from remits_cli import Effect, NextAction
 from remits_cli.text import some
 from remits_ops.codes import OpsCode
 from remits_ops.contract.runs import PRIORITIES, Run, RunDetail, RunStatus, StaleSignal
@@ -54,10 +54,6 @@ def recent(scope: Scope, start: datetime) -> list[ColumnElement[bool]]:
     ended = Task.status.in_([each for each in Status if each not in OPEN]), Task.finished_at >= start
     under_way = Task.status.in_(OPEN), Task.due_at <= now()
     return [and_(*scope.covers(Task), *ended) | and_(*scope.covers(Task), *under_way)]
-
-
-def counted(db: Transaction, *conditions: ColumnElement[bool]) -> int:
-    return db.scalar(select(func.count()).select_from(Task).where(*conditions)) or 0
 
 
 def tallies(db: Transaction, conditions: list[ColumnElement[bool]]) -> tuple[Counter[RunStatus], Counter[str]]:
@@ -113,12 +109,8 @@ def find(call: Call, task_id: str) -> Task:
     raise OpsCode.JOB_NOT_FOUND(
         f"There is no run {task_id} in the {call.world.data_mode} lane.",
         NextAction.of("See the latest runs", "runs"),
-        NextAction.of("Look in the other lane", "run", task_id, "--data-mode", other_lane(call)),
+        NextAction.of("Look in the other lane", "run", task_id, "--data-mode", call.world.data_mode.other),
     )
-
-
-def other_lane(call: Call) -> DataMode:
-    return DataMode.PROD if call.world.data_mode is DataMode.TEST else DataMode.TEST
 
 
 def detail(call: Call, task: Task) -> RunDetail:

@@ -8,7 +8,7 @@ from remits_cli import Model, NextAction
 from remits_ops.codes import OpsCode
 from remits_ops.contract import runs as contract
 from remits_ops.contract.runs import Mended, RunDetail, RunQuery, RunRef, Runs, RunStatus, StaleSignals, Sweep
-from remits_ops.server.run_views import FAILED, counted, detail, find, listed, recent, repeatable, tasks
+from remits_ops.server.run_views import FAILED, detail, find, listed, recent, repeatable, tasks
 from remits_ops.server.scope import Scope, since
 from remits_platform.contract import Role
 from remits_platform.server import task_control
@@ -35,7 +35,7 @@ def list_runs(call: Call, query: RunQuery) -> Runs:
     conditions += [Task.family == query.family] if query.family else []
     conditions += [_having(query.status)] if query.status else []
     found = listed(db, tasks(call.platform, *conditions).order_by(_LATEST_FIRST).limit(query.limit))
-    total = len(found) if len(found) < query.limit else counted(db, *conditions)
+    total = db.total(found, query.limit, *conditions)
     running = listed(db, tasks(call.platform, *scope.covers(Task), Task.status == Status.RUNNING))
     signals = [run.stale_signal for run in running if run.stale_signal]
     stale = StaleSignals(detected=len(signals), likely=sum(each.likely for each in signals))

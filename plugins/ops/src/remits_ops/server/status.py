@@ -12,7 +12,7 @@ from remits_ops.contract.status import JOBS, SUMMARY, Cost, Jobs, Landing, Overa
 from remits_ops.server import logs, pauses, schedules, vault
 from remits_ops.server.diagnosis import Facts, diagnose
 from remits_ops.server.queue import depth_of
-from remits_ops.server.run_views import counted, other_lane, recent, repeatable, tallies
+from remits_ops.server.run_views import recent, repeatable, tallies
 from remits_ops.server.scope import Scope, since
 from remits_ops.server.tables import Secret
 from remits_platform.server.access import is_authorized
@@ -33,7 +33,7 @@ routes = Routes()
 @routes.serve(JOBS)
 def jobs(call: Call, window: Window) -> Jobs:
     """Healthy, degraded or down, and why."""
-    db, scope, lane = call.db, Scope.of(call), other_lane(call)
+    db, scope, lane = call.db, Scope.of(call), call.world.data_mode.other
     also = [each for each in scope.accounts if is_authorized(db, call.principal, Effect.READ, each, lane)]
     return Jobs(
         overall=_overall(call, scope),
@@ -61,7 +61,7 @@ def summary(call: Call, window: Window) -> Summary:
     return Summary(
         hours=window.hours,
         status=_overall(call, scope).status,
-        landings=db.scalar(select(func.count()).where(*landed)) or 0,
+        landings=db.count(*landed),
         recent_landings=[
             Landing(
                 at=row.created_at,
@@ -87,9 +87,9 @@ def _overall(call: Call, scope: Scope) -> Overall:
     oldest = db.scalar(select(func.min(Task.due_at)).where(*ours, runnable()))
     key_problem = vault.key_problem(platform, db.scalar(select(Secret).where(*scope.covers(Secret)).limit(1)))
     facts = Facts(
-        workers=db.scalar(select(func.count()).where(working())) or 0,
-        orphans=counted(db, *ours, orphaned()),
-        interrupted=counted(db, *ours, repeatable(platform)),
+        workers=db.count(working()),
+        orphans=db.count(*ours, orphaned()),
+        interrupted=db.count(*ours, repeatable(platform)),
         pauses=pauses.active(db, scope),
         longest_wait=(now() - oldest).total_seconds() if oldest else 0,
         broken_schedules=[

@@ -248,9 +248,8 @@ def confined_to(principal: Principal, account_id: int, data_mode: DataMode) -> P
 
     Others can write that code, so it gets no more than a developer's role, except on the owner's own machine.
     """
-    other = DataMode.TEST if data_mode is DataMode.PROD else DataMode.PROD
     role = principal.role if principal.is_owner else least(principal.role, Role.DEVELOPER)
-    return principal.model_copy(update={"account_id": account_id, other.value: Access.NONE, "role": role})
+    return principal.model_copy(update={"account_id": account_id, data_mode.other.value: Access.NONE, "role": role})
 
 
 def _places(db: Transaction, principal: Principal, need: Need) -> set[int | None]:

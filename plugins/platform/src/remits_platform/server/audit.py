@@ -3,7 +3,7 @@
 import json
 from datetime import timedelta
 
-from sqlalchemy import func, select, true, tuple_
+from sqlalchemy import select, true, tuple_
 
 from remits_cli import DataMode, Effect
 from remits_cli.codes import Code
@@ -40,7 +40,7 @@ def audit(call: Call, query: AuditQuery) -> Audit:
         conditions.append(Receipt.created_at > now() - timedelta(hours=query.hours))
     newest = select(Receipt, User.email).join(User).order_by(Receipt.created_at.desc(), Receipt.id.desc())
     acts = [_act(receipt, email) for receipt, email in db.execute(newest.where(*conditions).limit(query.limit))]
-    total = db.scalar(select(func.count()).select_from(Receipt).where(*conditions)) or 0
+    total = db.total(acts, query.limit, *conditions)
     return Audit(receipts=acts, total=total, truncated=total > len(acts))
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -11,6 +11,7 @@ from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import (
     JSON,
+    ColumnElement,
     DateTime,
     Dialect,
     Engine,
@@ -86,6 +87,14 @@ class Transaction(Session):
             return super().get(entity, ident, **options)
         query: Select[T] = _by_key(class_mapper(entity))
         return self.scalar(query, {f"key_{place}": value for place, value in enumerate(key)})
+
+    def count(self, *conditions: ColumnElement[bool]) -> int:
+        """How many rows meet conditions on one table."""
+        return self.scalar(select(func.count()).where(*conditions)) or 0
+
+    def total(self, page: Sized, limit: int, *conditions: ColumnElement[bool]) -> int:
+        """How many rows a list would have without its limit. A page that is not full needs no count."""
+        return len(page) if len(page) < limit else self.count(*conditions)
 
     def lock(self, name: str) -> None:
         """Until commit, keep out other writers that ask for this name. SQLite has one writer anyway."""

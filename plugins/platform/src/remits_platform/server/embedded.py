@@ -43,7 +43,7 @@ class EmbeddedServer(uvicorn.Server):
             listener = socket.create_server(("127.0.0.1", urlsplit(self._daemon.last_seen().get("url", "")).port or 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         # Once it has stopped, uvicorn raises its signal again, which must not cut short what comes after.
-        with until_stopped(), closing(self._platform.database), Steward(self._platform), suppress(KeyboardInterrupt):
+        with until_stopped(), closing(self._platform.database), Steward(self._platform):
             self.run([listener])
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:

@@ -14,7 +14,7 @@ from remits_cli import DataMode, Effect, RemitsError
 from remits_cli.contract import EVENTS_PATH, EVERY_TOPIC, FROM_NOW
 from remits_cli.fields import Label
 from remits_platform.codes import PlatformCode
-from remits_platform.server.access import authorize
+from remits_platform.server.access import is_authorized
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction
 from remits_platform.server.host import Platform
@@ -55,11 +55,8 @@ def _read(call: Call, topic: str, after: int) -> tuple[list[Event], int]:
     if world.repo_account_id:
         query = query.where(Event.account_id == world.repo_account_id, Event.data_mode == world.data_mode)
     events = db.scalars(query).all()
-    readable = set()
-    for account_id, data_mode in {(event.account_id, event.data_mode) for event in events}:
-        with suppress(RemitsError):
-            authorize(db, call.principal, Effect.READ, account_id, DataMode(data_mode))
-            readable.add((account_id, data_mode))
+    lanes = {(event.account_id, event.data_mode) for event in events}
+    readable = {each for each in lanes if is_authorized(db, call.principal, Effect.READ, each[0], DataMode(each[1]))}
     reached = events[-1].number if events else after
     return [event for event in events if (event.account_id, event.data_mode) in readable], reached
 
@@ -88,8 +85,6 @@ async def stream(socket: WebSocket, wanted: Annotated[Subscription, Query()]) ->
                 await socket.send_json({"number": event.number, "kind": event.kind, "data": event.data})
             if reached - after < PAGE:
                 await news.wait()
-            if goodbye.done():
-                return
             if goodbye.done():
                 return
             news.clear()

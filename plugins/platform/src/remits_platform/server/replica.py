@@ -2,7 +2,6 @@
 
 import logging
 import socket
-from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
@@ -42,7 +41,7 @@ def serve(
         config.load()
     except (OSError, ValueError) as error:
         raise Code.USAGE(f"The certificate, its key or a proxy's address cannot be used: {error}.") from error
-    with until_stopped(), platform.joined(), suppress(KeyboardInterrupt):
+    with until_stopped(), platform.joined():
         log.info("Serving at %s", url)
         uvicorn.Server(config).run([listener])
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, delete, select
 
 from remits_platform.codes import PlatformCode
 from remits_platform.server.database import Transaction, now
@@ -17,7 +17,7 @@ _KEPT = ("response_type", "client_id", "redirect_uri", "scope", "state", "code_c
 
 def begin(db: Transaction, address: str, request: Mapping[str, str], **columns: object) -> Attempt:
     db.execute(delete(Attempt).where(Attempt.expires_at < now()))
-    if (db.scalar(select(func.count()).where(Attempt.address == address)) or 0) >= MOST_FROM_ONE_ADDRESS:
+    if db.count(Attempt.address == address) >= MOST_FROM_ONE_ADDRESS:
         raise PlatformCode.RATE_LIMITED(
             "Too many sign-ins have begun at your address.", fix="Try again in ten minutes."
         )

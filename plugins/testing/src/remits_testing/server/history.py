@@ -37,7 +37,6 @@ routes = Routes()
 def runs(call: Call, query: HistoryQuery) -> History:
     """Newest first, in the call's data lane unless all are asked for."""
     db, lane = call.db, call.world.data_mode
-    [other] = set(DataMode) - {lane}
     scope = select(RunRecord).where(
         RunRecord.account_id == call.account_id, RunRecord.execution_account_id == call.execution_account_id
     )
@@ -45,8 +44,8 @@ def runs(call: Call, query: HistoryQuery) -> History:
     scope = scope.join(SuiteRecord).where(SuiteRecord.key == key) if query.test else scope
     elsewhere = 0
     with suppress(*([] if query.all_lanes else [RemitsError])):
-        authorize(db, call.principal, Effect.READ, call.account_id, other)
-        elsewhere = _count(db, scope, other)
+        authorize(db, call.principal, Effect.READ, call.account_id, lane.other)
+        elsewhere = _count(db, scope, lane.other)
     total = _count(db, scope, lane) + (elsewhere if query.all_lanes else 0)
     scope = scope if query.all_lanes else scope.where(RunRecord.data_mode == lane)
     most = max(query.limit, SEARCHED_RUNS if query.compare else 0)

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from remits_cli import Effect, Model, RemitsError
 from remits_platform.server import tasks
-from remits_platform.server.access import authorize
+from remits_platform.server.access import is_authorized
 from remits_platform.server.database import Transaction
 from remits_platform.server.notifications import Notification, Sending, is_configured, notify
 from remits_platform.server.tables import Installation, Task
@@ -69,9 +69,7 @@ def deliver(desk: Desk, verb: verbs.Deliver) -> dict[str, object]:
 
 def _dispatch(desk: Desk, delivery: Delivery) -> None:
     call = desk.call
-    try:
-        authorize(desk.db, call.principal, Effect.WRITE, None, call.world.data_mode)
-    except RemitsError:
+    if not is_authorized(desk.db, call.principal, Effect.WRITE, None, call.world.data_mode):
         call.warnings.append("This token may not send anything, so the delivery waits until a person asks for it too.")
         return
     delivery.task_id = tasks.enqueue(call, FAMILY, Dispatch(delivery_id=delivery.id), {"ticketId": desk.ticket.id}).id

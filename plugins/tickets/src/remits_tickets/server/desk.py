@@ -6,7 +6,7 @@ from typing import Any, Self
 from sqlalchemy import delete, func, select
 
 from remits_cli import DataMode, NextAction, RemitsError
-from remits_platform.server.access import authorize
+from remits_platform.server.access import authorize, is_authorized
 from remits_platform.server.calls import Call
 from remits_platform.server.database import now
 from remits_platform.server.events import publish
@@ -54,9 +54,9 @@ class Desk:
             raise TicketCode.TICKET_NOT_FOUND(
                 f"There is no ticket {ticket_id}.", NextAction.of("See the queue", "ticket", "queue")
             )
-        try:
-            authorize(call.db, call.principal, call.needs, ticket.implementation_account_id, call.world.data_mode)
-        except RemitsError:
+        if not is_authorized(
+            call.db, call.principal, call.needs, ticket.implementation_account_id, call.world.data_mode
+        ):
             authorize(call.db, call.principal, call.needs, ticket.account_id, call.world.data_mode)
         if ticket.data_mode != call.world.data_mode:
             raise TicketCode.TICKET_NOT_FOUND(

@@ -40,11 +40,7 @@ def listing(call: Call, query: QueueQuery) -> Queue:
         conditions = [*side, *_filters(query)]
         found = db.scalars(select(Ticket.id).where(*conditions).order_by(*order).limit(query.limit)).all()
         ids += found
-        total += (
-            len(found)
-            if len(found) < query.limit
-            else db.scalar(select(func.count()).select_from(Ticket).where(*conditions)) or 0
-        )
+        total += db.total(found, query.limit, *conditions)
     tickets = db.scalars(select(Ticket).where(Ticket.id.in_(ids)).order_by(*order).limit(query.limit)).all()
     return Queue(tickets=views.summaries(db, tickets), total=total, truncated=total > len(tickets))
 

@@ -1,6 +1,6 @@
 """Takes evidence in, and reports on it."""
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from remits_cli import DataMode, NextAction, RemitsError
 from remits_cli.transfers import Piece
@@ -130,7 +130,7 @@ def listing(call: Call, request: ListRequest) -> Listing:
     present = Present(call.db, (call, request.changes) if request.changes else None)
     reports = (report_on(call.db, each, present) for each in call.db.scalars(newest.limit(request.limit)).all())
     overviews = [Overview(**{field: getattr(each, field) for field in Overview.model_fields}) for each in reports]
-    total = call.db.scalar(select(func.count()).where(*scope)) or 0
+    total = call.db.total(overviews, request.limit, *scope)
     return Listing(envelopes=overviews, total=total, truncated=total > len(overviews))
 
 
