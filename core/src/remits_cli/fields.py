@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
-from pydantic import Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 
 from remits_cli.text import parts_of, some
 from remits_cli.world import MAX_ID
@@ -11,6 +11,11 @@ from remits_cli.world import MAX_ID
 Id = Annotated[int, Field(gt=0, le=MAX_ID)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f\x7f]+$", max_length=200)]
 """A name that a person gave to something: one short line."""
+
+
+Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Uppered = BeforeValidator(lambda value: value.strip().upper() if isinstance(value, str) else value)
+"""For a word that people type in either case."""
 
 
 def explain(errors: Iterable[Mapping[str, Any]]) -> str:

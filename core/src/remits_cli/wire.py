@@ -22,6 +22,12 @@ class Model(BaseModel):
     )
 
 
+class Strict(Model):
+    """For what people write: a misspelt key is refused, not ignored."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
 Request = TypeVar("Request", bound=Model | None)
 Response = TypeVar("Response", bound=Model)
 

@@ -129,6 +129,11 @@ def pin_world(call: Call, lane: LaneContents) -> Resolver:
     return Resolver(pin_of(call.db, call.claim, snapshot), lanes={snapshot: lane.held} if snapshot else None)
 
 
+def pin_committed(call: Call) -> Resolver:
+    """As live traffic resolves: without any lane."""
+    return Resolver(pin_of(call.db, call.claim, None))
+
+
 def pin_of(db: Transaction, claim: World, lane: str | None) -> Pin:
     """The revisions that a world resolves now, under a snapshot of its lane."""
     levels = [

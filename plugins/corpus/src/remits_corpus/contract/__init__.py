@@ -4,11 +4,12 @@ import json
 import unicodedata
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from remits_cli import Effect, Endpoint, Model
 from remits_cli.fields import Label
 from remits_cli.transfers import Sha256
+from remits_cli.wire import Strict
 
 MOST_CASES = 100_000
 LARGEST_VALUE = 1 << 20
@@ -56,9 +57,7 @@ class Artifact(Model):
     size: int
 
 
-class Case(Model):
-    model_config = ConfigDict(extra="forbid")
-
+class Case(Strict):
     case_key: Key
     split: Split | None = None
     tags: Annotated[list[Tag], Field(max_length=100), AfterValidator(lambda tags: sorted(set(tags)))] = []

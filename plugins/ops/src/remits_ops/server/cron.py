@@ -7,10 +7,12 @@ from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 from pydantic_core import from_json
 
 from remits_cli import DataMode, Model
+from remits_cli.fields import Lowered
+from remits_cli.wire import Strict
 from remits_components.contract import Problem
 from remits_components.layout import Family
 from remits_components.server.definitions import Definition
@@ -50,12 +52,10 @@ def _json_object(value: object) -> object:
     raise ValueError("""write a JSON object within single quotes, as in input: '{"days": 7}'""")
 
 
-class Terms(Model):
-    model_config = ConfigDict(extra="forbid")
-
+class Terms(Strict):
     cron: Annotated[str, Field(max_length=500), AfterValidator(_expression)]
     timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
-    data_mode: Annotated[DataMode, BeforeValidator(lambda value: str(value).lower())] = DataMode.PROD
+    data_mode: Annotated[DataMode, Lowered] = DataMode.PROD
     input: Annotated[str, BeforeValidator(_json_object)] = "{}"
 
     def next_after(self, moment: datetime) -> datetime | None:

@@ -24,7 +24,7 @@ from remits_ops.server.tables import GithubDelivery, Secret
 from remits_ops.server.webhook_adapter import signature
 from remits_platform.server.events import publish
 from remits_platform.server.host import Platform
-from remits_platform.server.routing import Routes, coded, refusal
+from remits_platform.server.routing import Routes, body_of, coded, refusal
 from remits_runtime.server import payloads
 from remits_runtime.server.sanitizing import Sanitizer
 
@@ -60,14 +60,11 @@ def facts_of(event: str, payload: Mapping[str, Any]) -> dict[str, str | None]:
 
 @routes.router.post(PATH, include_in_schema=False)
 async def door(request: Request, account_id: str, data_mode: str) -> Response:
-    platform, body = request.app.state.platform, bytearray()
+    platform = request.app.state.platform
     try:
         key = await run_in_threadpool(_key, platform, account_id, data_mode)
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > LARGEST_BODY:
-                raise Code.USAGE(f"The body is larger than {LARGEST_BODY >> 20} MiB.")
-        fresh = await run_in_threadpool(_take, platform, int(account_id), data_mode, key, request.headers, bytes(body))
+        body = await body_of(request, LARGEST_BODY)
+        fresh = await run_in_threadpool(_take, platform, int(account_id), data_mode, key, request.headers, body)
     except Exception as error:
         return refusal(coded(error, secrets.token_hex(16)))
     return JSONResponse({"accepted": True, "repeated": not fresh}, 202 if fresh else 200)

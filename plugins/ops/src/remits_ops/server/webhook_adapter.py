@@ -3,10 +3,11 @@
 import hmac
 from typing import Annotated
 
-from pydantic import ConfigDict, StringConstraints
+from pydantic import StringConstraints
 from pydantic_core import to_json
 
-from remits_cli import Model, RemitsError
+from remits_cli import RemitsError
+from remits_cli.wire import Strict
 from remits_platform.server import outbound
 from remits_platform.server.host import Platform
 from remits_platform.server.notifications import Notification, Notifier
@@ -15,9 +16,7 @@ SIGNATURE_HEADER = "X-Remits-Signature-256"
 TIMEOUT_SECONDS = 30
 
 
-class WebhookSettings(Model):
-    model_config = ConfigDict(extra="forbid")
-
+class WebhookSettings(Strict):
     adapter: str
     url: Annotated[str, StringConstraints(pattern=r"^https?://[^/?#\s]\S*$")]
     secret: str | None = None

@@ -9,10 +9,11 @@ from email.utils import formatdate
 from enum import StrEnum
 from typing import Any, Literal
 
-from pydantic import ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from remits_cli import DataMode, Model
 from remits_cli.fields import explain
+from remits_cli.wire import Strict
 from remits_platform.codes import PlatformCode
 from remits_platform.server.host import Platform
 
@@ -63,9 +64,7 @@ def notify(platform: Platform, data_mode: DataMode, notification: Notification) 
     return Sending.SENT
 
 
-class SmtpSettings(Model):
-    model_config = ConfigDict(extra="forbid")
-
+class SmtpSettings(Strict):
     adapter: str
     host: str
     port: int = 587

@@ -36,7 +36,7 @@ def require_allowed(platform: Platform, host: str, port: int, *, by_owner: bool 
     """
     settings = platform.settings
     patterns = settings.allowed_hosts if settings.allowed_hosts is not None else [] if platform.team else ["*"]
-    matches = list(matching([*patterns, *settings.private_hosts], host, port))
+    matches = list(matching(patterns, host, port))
     if (by_owner and not platform.team) or any("*" not in pattern for pattern in matches):
         return host
     fix = f"An administrator can add {host} to the platform's setting allowedHosts."

@@ -129,6 +129,16 @@ class Routes:
         return register
 
 
+async def body_of(http: fastapi.Request, largest: int) -> bytes:
+    """For a route that strangers can reach, and that takes less than the platform's own limit."""
+    body = bytearray()
+    async for chunk in http.stream():
+        body += chunk
+        if len(body) > largest:
+            raise Code.USAGE(f"The body is larger than {largest >> 20} MiB.")
+    return bytes(body)
+
+
 def refusal(error: RemitsError, call: Call | None = None, status: int | None = None) -> fastapi.Response:
     body = {
         "error": {

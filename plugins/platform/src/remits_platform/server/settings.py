@@ -5,14 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, ValidationError
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
-from remits_cli import Model
 from remits_cli.fields import explain
 from remits_cli.network import travels_in_clear
-from remits_cli.wire import MAX_BODY_BYTES
+from remits_cli.wire import MAX_BODY_BYTES, Strict
 from remits_platform.codes import PlatformCode
 
 FILE = "settings.json"
@@ -45,10 +44,8 @@ def _host_pattern(pattern: str) -> str:
     return plain
 
 
-class Oidc(Model):
+class Oidc(Strict):
     """The team's identity provider, at which the platform is registered as a client."""
-
-    model_config = ConfigDict(extra="forbid")
 
     issuer: Annotated[str, AfterValidator(_safe_url)]
     client_id: str
@@ -57,9 +54,7 @@ class Oidc(Model):
     """Take an address as verified where the provider does not say."""
 
 
-class Settings(Model):
-    model_config = ConfigDict(extra="forbid")
-
+class Settings(Strict):
     database_url: Annotated[str, AfterValidator(_postgresql)] | None = None
     """A PostgreSQL URL, in place of the SQLite file."""
     public_url: Annotated[str, AfterValidator(_safe_origin)] | None = None
@@ -82,8 +77,6 @@ class Settings(Model):
     """What components, webhooks and git may call. Unset, a team platform calls nothing, and an embedded one `*`."""
     repository_folders: list[str] = []
     """Folders of a team platform's own disk in which an account's git remote may lie."""
-    private_hosts: list[str] = []
-    """Hosts without a public address that anybody's components may call."""
     oidc: Oidc | None = None
     session_days: Annotated[float, Field(gt=0, le=366)] = 30
     lease_minutes: PositiveFloat = 30

@@ -115,7 +115,6 @@ class Session:
         )
         traces.ai_mocked_turns += mocked
         traces.ai_live_turns += not mocked
-        traces.ai_tokens += usage.total_tokens
         traces.ai_cost += usage.cost or 0
         # A tool's schema names its parameters, and holds no secret however they are called.
         tools = {key: request[key] for key in ["tools"] if key in request}

@@ -16,13 +16,12 @@ from starlette.exceptions import HTTPException
 from remits_cli import Effect, Model, World
 from remits_cli.codes import Code
 from remits_components.layout import Family
-from remits_components.server.lanes import LaneContents
 from remits_components.server.layers import Held
-from remits_components.server.resolution import Resolver, pin_world
+from remits_components.server.resolution import Resolver, pin_committed
 from remits_platform.server.calls import Call
 from remits_platform.server.database import now
 from remits_platform.server.host import Platform
-from remits_platform.server.routing import Routes, coded, refusal
+from remits_platform.server.routing import Routes, body_of, coded, refusal
 from remits_platform.server.tables import Receipt
 from remits_platform.server.tasks import Job, Outcome, carry_out, enqueue
 from remits_runtime.codes import RuntimeCode
@@ -103,7 +102,7 @@ class Visit:
                 call.world, resolver, component = world, Resolver(terms.pin, [terms.component]), terms.component
             else:
                 call.world = call.world.completed({"laneId": None})
-                resolver = pin_world(call, LaneContents(call.db, call.account_id, ""))
+                resolver = pin_committed(call)
                 if not (current := resolver.find(call.db, definition.family, str(definition.id))):
                     raise RuntimeCode.PASS_REFUSED("What this address opened has been removed.")
                 component = current
@@ -153,15 +152,11 @@ def _admitted(platform: Platform, token: str) -> tuple[Pass, World]:
 
 
 async def _incoming(request: Request, token: str) -> Incoming:
-    content, kind = bytearray(), request.headers.get("Content-Type", "")
-    async for chunk in request.stream():
-        content += chunk
-        if len(content) > LARGEST_BODY:
-            raise Code.USAGE(f"The body is larger than {LARGEST_BODY >> 20} MiB.")
-    body: Any = payloads.parsed(bytes(content), kind) if content else None
+    content, kind = await body_of(request, LARGEST_BODY), request.headers.get("Content-Type", "")
+    body: Any = payloads.parsed(content, kind) if content else None
     files: list[Upload] = []
     if kind.lower().startswith("multipart/form-data"):
-        body, files = await _form(request, bytes(content))
+        body, files = await _form(request, content)
     headers = {name: value for name, value in request.headers.items() if token not in value}
     query = payloads.fields(request.query_params.multi_items())
     return Incoming(method=request.method, query=query, headers=headers, body=body, files=files)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl
@@ -33,3 +34,12 @@ def fields(pairs: Any) -> dict[str, Any]:
     for name, value in pairs:
         grouped.setdefault(name, []).append(value)
     return {name: values[0] if len(values) == 1 else values for name, values in grouped.items()}
+
+
+def leaves(value: object) -> Iterator[object]:
+    """The values in JSON data, at any depth, that are neither containers nor null."""
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from leaves(each)
+    elif value is not None:
+        yield value

@@ -3,10 +3,10 @@
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
 from sqlalchemy import select
 
 from remits_cli import Effect, Model
+from remits_cli.fields import Uppered
 from remits_components.layout import name_key
 from remits_platform.server.database import Transaction, now
 from remits_platform.server.offers import ContextCall
@@ -109,7 +109,7 @@ def view(record: Record) -> dict[str, Any]:
 
 class Alert(Model):
     message: str
-    type: Annotated[Literal["INFO", "WARNING", "ERROR"], BeforeValidator(lambda value: str(value).upper())] = "WARNING"
+    type: Annotated[Literal["INFO", "WARNING", "ERROR"], Uppered] = "WARNING"
     body: dict[str, Any] = {}
 
 

@@ -10,6 +10,7 @@ from remits_cli.redaction import MASK, Redactor
 from remits_components.layout import name_key
 from remits_runtime.codes import RuntimeCode
 from remits_runtime.server.disguises import disguises
+from remits_runtime.server.payloads import leaves
 
 REMOVED_KEYS = ("requestBody", "params", "token")
 LONGEST_TEXT = 2000
@@ -147,17 +148,9 @@ class Sanitizer(Redactor):
         return self.text(value) if isinstance(value, str) else value
 
     def _learn_all(self, value: object) -> None:
-        for text in _leaves(value):
+        for text in (str(each) for each in leaves(value) if each != MASK):
             self.learn(text)
             self.learn(re.sub(r"(?i)^(bearer|basic|token) +", "", text))
-
-
-def _leaves(value: object) -> Iterator[str]:
-    if isinstance(value, Mapping | list):
-        for each in value.values() if isinstance(value, Mapping) else value:
-            yield from _leaves(each)
-    elif value != MASK:
-        yield str(value)
 
 
 def texts_in(value: object) -> Iterator[str]:

@@ -11,6 +11,7 @@ from sqlalchemy import bindparam, delete, insert, update
 from remits_platform.server.database import Transaction
 from remits_runtime.server.filters import slot
 from remits_runtime.server.ordering import entries
+from remits_runtime.server.payloads import leaves
 from remits_runtime.server.tables import Document, DocumentField
 
 SYSTEM_FIELDS = ("id", "account_id", "object_id", "_lastModifiedAt", "_lastModifiedOn", "_lastModifiedBy")
@@ -69,9 +70,6 @@ def _fields(values: Values, number: int) -> Iterator[dict[str, object]]:
 
 def words(value: object) -> Iterator[str]:
     """Split here, without case or accents, so that every database's full-text index holds the same words."""
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from words(each)
-    elif value is not None:
-        plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", str(value).casefold()))
+    for leaf in leaves(value):
+        plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", str(leaf).casefold()))
         yield from re.findall(r"[^\W_]{1,100}", plain)

@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from remits_cli import Model
-from remits_cli.fields import Label, comma_separated
+from remits_cli.fields import Label, Lowered, comma_separated
 from remits_components.contract import Problem
 from remits_components.layout import Family
 from remits_components.server.definitions import Definition
 from remits_components.server.settings import check_settings
 
-Change = Annotated[Literal["create", "update", "delete"], BeforeValidator(lambda value: str(value).lower())]
+Change = Annotated[Literal["create", "update", "delete"], Lowered]
 
 
 class Timed(Model):

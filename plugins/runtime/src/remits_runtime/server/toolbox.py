@@ -13,9 +13,8 @@ from pydantic_core import to_jsonable_python
 from remits_cli import Effect, Model, RemitsError
 from remits_cli.fields import explain
 from remits_components.layout import Family
-from remits_components.server.lanes import LaneContents
 from remits_components.server.layers import Held
-from remits_components.server.resolution import Resolver, pin_world
+from remits_components.server.resolution import Resolver, pin_committed
 from remits_platform.codes import PlatformCode
 from remits_platform.server.calls import Call
 from remits_platform.server.host import Platform
@@ -51,7 +50,7 @@ class ToolUse:
     @cached_property
     def sanitizer(self) -> Sanitizer:
         """Knows the fields that the committed Schemas mark."""
-        committed = pin_world(self.call, LaneContents(self.call.db, self.call.account_id, ""))
+        committed = pin_committed(self.call)
         return Sanitizer(survey(self.call.platform.database, committed.pin).sensitive, learning=False)
 
     def found_in(self, owners: set[int]) -> None:

@@ -18,7 +18,6 @@ class Traces:
     """The latest `rest` calls: `method`, `url`, `statusCode` (None without an answer), `error` and `mocked`."""
     ai_live_turns: int = 0
     ai_mocked_turns: int = 0
-    ai_tokens: int = 0
     ai_cost: float = 0.0
     """In the provider's currency, as far as it reported one. Mocked turns cost nothing."""
 

@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from remits_cli import Model, RemitsError
+from remits_cli.fields import Lowered
 from remits_components.server.layers import Held
 from remits_components.server.resolution import Resolver
 from remits_platform.server.tasks import Job
@@ -22,7 +23,7 @@ SKIPPED = "SKIPPED"
 class SuiteSettings(Model):
     """What a Test's sidecar can set."""
 
-    data: Annotated[Literal["isolated", "shared"], BeforeValidator(lambda value: str(value).lower())] = "isolated"
+    data: Annotated[Literal["isolated", "shared"], Lowered] = "isolated"
     timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 30
 
 

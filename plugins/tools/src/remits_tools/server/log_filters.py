@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from remits_platform.server.database import in_utc
 from remits_runtime.server import patterns
 from remits_runtime.server.journal import Severity, fold
+from remits_runtime.server.payloads import leaves
 from remits_tools.codes import ToolCode
 
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ def _holds(node: Any, entry: dict[str, Any], subject: Subject) -> bool:
     if node.data == "compare":
         return _holds(node.children[2], entry, _subject(node))
     if subject is None:
-        return any(fold(_text(node)) in fold(str(leaf)) for leaf in _leaves(entry))
+        return any(fold(_text(node)) in fold(str(leaf)) for leaf in leaves(entry))
     found: Any = entry
     for name in subject[0]:
         found = found.get(name, _MISSING) if isinstance(found, dict) else _MISSING
@@ -112,7 +113,7 @@ def _compares(subject: tuple[tuple[str, ...], str], found: Any, node: Any) -> bo
     if "~" in sign:
         return isinstance(found, str) and bool(patterns.search(_text(node, raw=True), found)) is (sign == "=~")
     if sign == ":":
-        return any(fold(text) in fold(str(leaf)) for leaf in _leaves(found))
+        return any(fold(text) in fold(str(leaf)) for leaf in leaves(found))
     pair: tuple[Any, Any]
     with suppress(ValueError, KeyError, TypeError):
         if path == ("severity",):
@@ -136,11 +137,3 @@ def _text(value: Any, *, raw: bool = False) -> str:
     """In a pattern, a backslash stays one."""
     token = str(value.children[0])
     return re.sub(r'\\(")' if raw else r"\\(.)", r"\1", token[1:-1]) if token.startswith('"') else token
-
-
-def _leaves(value: object) -> Iterator[object]:
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(each)
-    elif value is not None:
-        yield value

@@ -9,9 +9,8 @@ from remits_cli.codes import Code
 from remits_cli.text import some
 from remits_components.contract import Staged
 from remits_components.layout import Family
-from remits_components.server.lanes import LaneContents
 from remits_components.server.layers import Held
-from remits_components.server.resolution import Resolver, pin_world, prepare_run
+from remits_components.server.resolution import Resolver, pin_committed, prepare_run
 from remits_platform.server.access import authorize, confined_to, digest_of
 from remits_platform.server.calls import Call
 from remits_platform.server.database import now
@@ -38,7 +37,7 @@ def mint(call: Call, request: TokenRequest) -> Minted:
         call.claim = call.claim.completed({"gitBranch": None})
         call.world = call.world.completed(dict(call.platform.gather("remits_world_facts", db=call.db, call=call)))
         call.world = call.world.completed({"laneId": None, "gitBranch": None})
-        resolver, staged = pin_world(call, LaneContents(call.db, call.account_id, "")), None
+        resolver, staged = pin_committed(call), None
     else:
         resolver, staged = prepare_run(call, request.source)
     terms = Terms(

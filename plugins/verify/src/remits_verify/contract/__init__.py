@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from remits_cli import Effect, Endpoint, Model
-from remits_cli.fields import Label
+from remits_cli.fields import Label, Lowered
 
 BROWSER_TYPES = ("browser_session", "browser_step", "browser_snapshot")
 PACKET_TYPES = (
@@ -21,7 +21,6 @@ PACKET_TYPES = (
     "artifact",
 )
 
-lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 _spelled = BeforeValidator(lambda value: str(value) if type(value) is int else value)
 
 Name = Annotated[Label, _spelled]
@@ -29,9 +28,9 @@ Tag = Annotated[
     str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f\x7f,]+$", max_length=200), _spelled
 ]
 """It has no comma, since flags take lists of them."""
-PacketType = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=60), lowered]
+PacketType = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=60), Lowered]
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]+$", max_length=10_000)]
-Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$"), lowered]
+Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$"), Lowered]
 Tags = Annotated[list[Tag], Field(max_length=100)]
 
 

@@ -5,11 +5,12 @@ from collections import Counter
 from enum import StrEnum
 from typing import Annotated, Any, Self
 
-from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
-from remits_cli import DataMode, Model
-from remits_cli.fields import Id, Label
-from remits_verify.contract import PACKET_TYPES, Name, PacketType, Prose, Sha256, Tag, lowered
+from remits_cli import DataMode
+from remits_cli.fields import Id, Label, Lowered
+from remits_cli.wire import Strict
+from remits_verify.contract import PACKET_TYPES, Name, PacketType, Prose, Sha256, Tag
 
 MAX_REQUIREMENTS = 500
 
@@ -23,12 +24,6 @@ class SourceLayer(StrEnum):
     TRUNK = "trunk"
 
 
-class Strict(Model):
-    """A misspelt key must not quietly weaken a contract."""
-
-    model_config = ConfigDict(extra="forbid")
-
-
 class Requirement(Strict):
     id: Tag
     text: Prose | None = Field(default=None, validation_alias=AliasChoices("text", "description", "label"))
@@ -39,7 +34,7 @@ class Requirement(Strict):
     cases: Annotated[list[Prose], Field(max_length=10_000)] = []
     tool: Label | None = None
     sha256: Sha256 | None = None
-    source_layer: Annotated[SourceLayer, lowered] | None = None
+    source_layer: Annotated[SourceLayer, Lowered] | None = None
 
     @property
     def discriminated(self) -> bool:
@@ -91,11 +86,11 @@ class Expected(Strict):
     repo_account_id: Id | None = None
     account_id: Id | None = Field(default=None, validation_alias=AliasChoices("accountId", "executionAccountId"))
     target_account_id: Id | None = None
-    data_mode: Annotated[DataMode, lowered] | None = None
+    data_mode: Annotated[DataMode, Lowered] | None = None
     git_branch: Name | None = None
     component_branch: Name | None = None
     workspace: Name | None = None
-    source_layer: Annotated[SourceLayer, lowered] | None = None
+    source_layer: Annotated[SourceLayer, Lowered] | None = None
 
 
 class NamedFile(Strict):

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BeforeValidator, Field
+from pydantic import AliasChoices, Field
 from sqlalchemy import select
 
 from remits_cli import Effect
-from remits_cli.fields import Id, Label
+from remits_cli.fields import Id, Label, Uppered
 from remits_components.contract.variants import BranchRequest
 from remits_components.layout import Family
 from remits_components.server import subscriptions
@@ -59,7 +59,7 @@ class Administration(ToolInput):
     ]
     """On the target account. A new account becomes its child, and an edge leads from it to a parent."""
     name: Label | None = None
-    type: Annotated[AccountType, BeforeValidator(lambda value: str(value).upper())] | None = None
+    type: Annotated[AccountType, Uppered] | None = None
     enable_http_audits: bool | None = None
     test_hosts: Annotated[list[Label], Field(max_length=100)] | None = None
     email: Email | None = None

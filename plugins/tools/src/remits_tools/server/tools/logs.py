@@ -4,11 +4,11 @@ from datetime import timedelta
 from itertools import islice
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BeforeValidator, Field
+from pydantic import AliasChoices, Field
 from sqlalchemy import select
 
 from remits_cli import Effect
-from remits_cli.fields import Label
+from remits_cli.fields import Label, Uppered
 from remits_platform.server.database import now
 from remits_platform.server.offers import Reach, Tool, ToolInput
 from remits_runtime.server.journal import Severity
@@ -22,7 +22,7 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks
 
 Level = Annotated[
     Literal["DEFAULT", "DEBUG", "INFO", "NOTICE", "WARNING", "ERROR", "CRITICAL", "ALERT", "EMERGENCY"],
-    BeforeValidator(lambda value: str(value).upper()),
+    Uppered,
 ]
 
 

@@ -7,9 +7,9 @@ from pydantic import AliasChoices, Field, PositiveInt
 from remits_cli import Effect
 from remits_cli.fields import Label
 from remits_components.layout import Family
-from remits_components.server.lanes import LaneContents, open_lane
+from remits_components.server.lanes import open_lane
 from remits_components.server.layers import Held
-from remits_components.server.resolution import Resolver, pin_world
+from remits_components.server.resolution import Resolver, pin_committed, pin_world
 from remits_platform.server.offers import Tool, ToolInput
 from remits_runtime.server.toolbox import ToolUse
 from remits_tools.codes import ToolCode
@@ -66,7 +66,7 @@ def at_target(use: ToolUse) -> None:
 def resolver_for(use: ToolUse, *, staged: bool) -> Resolver:
     at_target(use)
     call = use.call
-    return pin_world(call, open_lane(call) if staged else LaneContents(call.db, call.account_id, ""))
+    return pin_world(call, open_lane(call)) if staged else pin_committed(call)
 
 
 def fields_of(use: ToolUse, resolver: Resolver, component: Held) -> dict[str, str]:
