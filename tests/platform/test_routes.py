@@ -76,3 +76,9 @@ def test_accounts_form_a_hierarchy_without_cycles(account):
     assert account("whoami", "--account-id", left, "--as-account", top).code in ("BAD_HIERARCHY", "FORBIDDEN")
     assert account("accounts", "create", "--name", "Again", "--id", top).code == "ACCOUNT_EXISTS"
     assert account("whoami", "--account-id", 5).outcome == (2, "ACCOUNT_NOT_FOUND")
+
+
+def test_a_token_minted_over_http_has_no_right_to_prod_unless_it_asks(account):
+    token = request(account, "platform/tokens/mint", {}).json()["result"]["token"]
+    statuses = [request(account, "whoami", token=token, dataMode=lane).status_code for lane in ("test", "prod")]
+    assert statuses == [200, 403]

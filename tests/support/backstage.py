@@ -49,7 +49,9 @@ def request(cli, path, body=None, *, token=None, headers=(), **world):
 
 
 def mint(cli, account_id, **scope):
-    return request(cli, "platform/tokens/mint", scope, repoAccountId=account_id).json()["result"]["token"]
+    return request(cli, "platform/tokens/mint", {"prod": "write"} | scope, repoAccountId=account_id).json()["result"][
+        "token"
+    ]
 
 
 def member(repo, email, role="developer", account_id=None, **lanes):

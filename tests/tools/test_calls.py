@@ -44,6 +44,7 @@ def test_both_ways_of_running_in_the_background(account):
     assert account("tool", "status", "--call-id", started.result["callId"]).outcome == (8, "CALL_RUNNING")
     own = {"actionId": "Answer", "executionMode": "async", "actionRunId": "mine"}
     assert [use(account, "mcp_run_action", **own)["actionRunId"] for _ in range(2)] == ["mine"] * 2
+    assert call(account, "mcp_run_action", **own, actionInput={"other": 1}).outcome == (2, "BAD_TOOL_INPUT")
     assert follow(account, started).result["result"]["status"] == "completed"
     eventually(
         lambda: use(account, "mcp_run_action", controlAction="status", actionRunId="mine")["status"] == "completed"

@@ -198,8 +198,8 @@ class TokenRequest(Model):
     name: Label | None = None
     role: Role = Role.DEVELOPER
     test: Access = Access.WRITE
-    prod: Access = Access.WRITE
-    seconds: Annotated[int, Field(gt=0, le=366 * 86400)] = 90 * 86400
+    prod: Access = Access.NONE
+    seconds: Annotated[int, Field(gt=0, le=366 * 86400)] = 30 * 86400
 
 
 class MintedToken(Model):

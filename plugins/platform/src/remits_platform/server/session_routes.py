@@ -5,13 +5,24 @@ from sqlalchemy import select
 from remits_cli import Model
 from remits_cli.contract import GRANT, WHOAMI, Grant, Identity
 from remits_platform.codes import PlatformCode
-from remits_platform.contract import CLOSE_SESSION, OPEN_SESSION, MintedToken, Role, TokenKind, TokenRequest, Tokens
+from remits_platform.contract import (
+    CLOSE_SESSION,
+    OPEN_SESSION,
+    Access,
+    MintedToken,
+    Role,
+    TokenKind,
+    TokenRequest,
+    Tokens,
+)
 from remits_platform.server.access import revoke
 from remits_platform.server.calls import Call
 from remits_platform.server.hierarchy import descendants, get_account
 from remits_platform.server.routing import Routes
 from remits_platform.server.tables import Token
 from remits_platform.server.token_routes import mint, views
+
+SESSION_SECONDS = 90 * 86400
 
 routes = Routes()
 
@@ -46,7 +57,8 @@ def open_session(call: Call, _: Model) -> MintedToken:
     """A session of the embedded platform's owner, for the world's account. It takes the owner's key."""
     if not call.principal.is_owner or call.principal.expires_at:
         raise PlatformCode.FORBIDDEN("Only the key of an embedded platform's owner opens a session.")
-    return mint(call, call.account_id, TokenRequest(role=Role.ADMIN), TokenKind.SESSION)
+    everything = TokenRequest(role=Role.ADMIN, prod=Access.WRITE, seconds=SESSION_SECONDS)
+    return mint(call, call.account_id, everything, TokenKind.SESSION)
 
 
 @routes.serve(CLOSE_SESSION, keep_answer=False)

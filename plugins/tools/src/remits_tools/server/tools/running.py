@@ -86,10 +86,11 @@ def _control(
     if not is_status:
         require_safe_to_run(call.principal)
         call.db.lock(f"handle:{handle}")
-        if handles.find(call.db, *handle):
+        component = use.resolver.require(call.db, family, str(name))
+        if earlier := handles.find(call.db, *handle):
+            _require_same(errands.Errand.model_validate(earlier[0].payload), component, given, run_id)
             call.warnings.append(f"The run {run_id} was started before, and was not started again.")
         else:
-            component = use.resolver.require(call.db, family, str(name))
             errand = errands.Errand(pin=use.resolver.pin, account_id=use.account_id, component=component, input=given)
             task = enqueue(
                 call, errands.RUN, errand, {"pin": errand.pin.model_dump()}, here=asked.execution_mode == "sync"
@@ -101,6 +102,17 @@ def _control(
     if not (found := handles.find(call.db, *handle)):
         raise ToolCode.CALL_NOT_FOUND(f"Account {use.account_id} has no {family} run {run_id} in this lane.")
     return _report(use, family, run_id, *found)
+
+
+def _require_same(earlier: errands.Errand, component: Held, given: Any, run_id: str) -> None:
+    """A run id that is used for other work would get the earlier run's result as its answer."""
+    if component.definition.family is Family.AGENT:
+        given = earlier.input | {name: given[name] for name in ("message", "input")}
+    if (earlier.component.definition.name_key, earlier.input) != (component.definition.name_key, given):
+        raise RuntimeCode.BAD_TOOL_INPUT(
+            f"The run {run_id} was of {earlier.component.definition.name}, and this is other work, so nothing ran.",
+            fix="Give this run an id of its own, or none.",
+        )
 
 
 def _report(use: ToolUse, family: Family, run_id: str, task: Any, ending: handles.Ending | None) -> object:
