@@ -1,4 +1,4 @@
-"""One run: the components that it calls, the workers that hold them, and what they leave behind."""
+"""One run: the components that it calls, and what they leave behind."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
-from remits_cli import Effect, Model, RemitsError
+from remits_cli import Effect, RemitsError
 from remits_cli.fields import explain
 from remits_components.codes import ComponentCode
 from remits_components.layout import Family
@@ -22,9 +22,9 @@ from remits_platform.server.hierarchy import get_account
 from remits_platform.server.offers import ContextCall
 from remits_platform.server.tasks import Job
 from remits_runtime.codes import RuntimeCode
-from remits_runtime.server import warmth
 from remits_runtime.server.backlog import Backlog
 from remits_runtime.server.confinement import can_confine
+from remits_runtime.server.crew import Crew, Message
 from remits_runtime.server.failures import ComponentFailed, Failure, Frame
 from remits_runtime.server.hooks import Runner
 from remits_runtime.server.journal import Journal, Severity
@@ -38,15 +38,6 @@ T = TypeVar("T")
 
 DEEPEST_NESTING = 32
 KEPT_OUTPUT = 4000
-
-
-class Message(Model):
-    """A line from a worker: a call on the context, or how an op ended."""
-
-    call: str | None = None
-    arguments: dict[str, Any] = {}
-    value: Any = None
-    failure: Failure | None = None
 
 
 def require_safe_to_run(principal: Principal) -> None:
@@ -96,29 +87,27 @@ class Run:
         self._calls: dict[str, ContextCall[Run]] = {
             call.name: call for call in job.platform.gather("remits_context_calls")
         }
-        self._runners: list[Runner] = job.platform.gather("remits_runners")
-        self._workers: dict[str, Worker] = {}
-        self._tenant = self.account_id, job.world.data_mode, job.world.lane_id
+        tenant = self.account_id, job.world.data_mode, job.world.lane_id
+        self._crew = Crew(job.platform.gather("remits_runners"), tenant)
         self._found: dict[tuple[Family, str], Held | None] = {}
         self._texts: dict[str, dict[str, str]] = {}
         self._authorized: set[str] = {Effect.READ, Effect.WRITE}
         self._deadline = 0.0
 
     def __enter__(self) -> Self:
-        self.job.stop.listeners.add(self._kill_workers)
+        self.job.stop.listeners.add(self._crew.kill)
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        self.job.stop.listeners.discard(self._kill_workers)
-        for runner in self._runners:
-            if runner.stays_warm and runner.language in self._workers and error in (None, ComponentFailed):
-                warmth.give_back(self._workers.pop(runner.language), (runner.language, *self._tenant))
-        self._kill_workers()
+        self.job.stop.listeners.discard(self._crew.kill)
+        if error in (None, ComponentFailed):
+            self._crew.give_back()
+        self._crew.kill()
         try:
             self.backlog.store()
             self._journal.store()
         finally:
-            self._dismiss_workers()
+            self._crew.dismiss()
 
     def find(self, family: Family, name_or_id: str) -> Held | None:
         if (family, name_or_id) not in self._found:
@@ -194,7 +183,7 @@ class Run:
             limit = f" of {seconds:g} seconds" if lost.code is RuntimeCode.TIME_LIMIT else ""
             trace = [Frame(path=each.definition.path) for each in self.stack]
             self._collect_output()
-            self._dismiss_workers()
+            self._crew.dismiss()
             raise self._failed(Failure(type=lost.code.name, message=f"{lost}{limit}", trace=trace)) from None
         except RemitsError as error:
             trace = [Frame(path=component.definition.path)] if component else []
@@ -211,7 +200,7 @@ class Run:
             runner, module, path = helper, helper.language, ""
         else:
             path = definition.files["source"].path
-            runner = self._runner_for(path)
+            runner = self._crew.runner_for(path)
             module = f"component_{component.account_id}_{definition.family.name}_{definition.hash}"
         worker, order = self._worker(runner), {"op": op, "module": module, "path": path, **arguments}
         if module not in worker.modules:
@@ -302,32 +291,11 @@ class Run:
                 authorize(db, self.job.principal, call.effect, self.account_id, self.job.world.data_mode)
             self._authorized.add(call.effect)
 
-    def _runner_for(self, path: str) -> Runner:
-        runner = next((each for each in self._runners if path.lower().endswith(each.extension)), None)
-        if runner is None:
-            languages = ", ".join(each.language for each in self._runners)
-            raise RuntimeCode.NO_RUNNER(f"this platform runs {languages}, and not {path}")
-        if runner.missing:
-            raise RuntimeCode.NO_RUNNER(runner.missing)
-        return runner
-
     def _worker(self, runner: Runner) -> Worker:
-        if runner.language not in self._workers:
-            started, tenant = time.monotonic(), (runner.language, *self._tenant)
-            self._workers[runner.language] = warmth.take(runner, tenant) if runner.stays_warm else warmth.fresh(runner)
-            self._deadline += time.monotonic() - started  # Starting a JVM is not the component's time.
-        return self._workers[runner.language]
+        started, worker = time.monotonic(), self._crew.worker(runner)
+        self._deadline += time.monotonic() - started  # Starting a JVM is not the component's time.
+        return worker
 
     def _collect_output(self) -> None:
-        for worker in self._workers.values():
-            self.traces.output += self.redactor.text(worker.output.decode(errors="replace"))[-KEPT_OUTPUT:]
-            worker.output.clear()
-
-    def _kill_workers(self) -> None:
-        """It does not wait. From another thread, it makes the op that is running fail now."""
-        for worker in list(self._workers.values()):
-            worker.kill()
-
-    def _dismiss_workers(self) -> None:
-        while self._workers:
-            self._workers.popitem()[1].close()
+        for text in self._crew.printed():
+            self.traces.output += self.redactor.text(text)[-KEPT_OUTPUT:]

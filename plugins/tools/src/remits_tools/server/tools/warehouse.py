@@ -12,8 +12,9 @@ from remits_cli import Effect
 from remits_platform.codes import PlatformCode
 from remits_platform.server.offers import Reach, Tool, ToolInput
 from remits_runtime.server import python
+from remits_runtime.server.crew import Message
 from remits_runtime.server.documents import Collection
-from remits_runtime.server.runs import Message, require_safe_to_run
+from remits_runtime.server.runs import require_safe_to_run
 from remits_runtime.server.shelving import SYSTEM_FIELDS
 from remits_runtime.server.tables import Document
 from remits_runtime.server.toolbox import ToolUse
