@@ -62,6 +62,11 @@ class Checkout:
         return ref and ref.removeprefix("refs/heads/")
 
     @cached_property
+    def origin(self) -> str | None:
+        """The URL of the git remote `origin`."""
+        return self.git.optional("config", "--get", "remote.origin.url") if self.git_root else None
+
+    @cached_property
     def info(self) -> dict[str, Any]:
         """The `accountId`, `name` and `type` in `account-info.json`, which is large for a large account."""
         return self._remembered(f"{self.root}/{ACCOUNT_INFO}", self._read_info)

@@ -60,7 +60,7 @@ class Setup:
     def adopt(self, checkout: Checkout) -> dict[str, Any]:
         """Give the platform the account that a repository names, and its pushed components. The remote is only read."""
         account, kind = checkout.info["accountId"], str(checkout.info.get("type")).upper()
-        origin = checkout.git.optional("config", "--get", "remote.origin.url") if checkout.git_root else None
+        origin = checkout.origin
         name = str(checkout.info.get("name") or checkout.root.name)
         known = {each["accountId"]: each for each in self._run("accounts", "list")["accounts"]}
         if account not in known:

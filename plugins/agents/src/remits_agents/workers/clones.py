@@ -15,7 +15,7 @@ class Clones:
     def __init__(self, app: App, checkout: Checkout) -> None:
         self._app, self._checkout = app, checkout
         # Work starts from what has been pushed, never from a person's working tree.
-        self._source = checkout.git.optional("config", "--get", "remote.origin.url") or str(checkout.root)
+        self._source = checkout.origin or str(checkout.root)
         self._name = f"spares/{zlib.crc32(f'{checkout.root} {self._source}'.encode(errors='replace')):08x}"
 
     def prepare(self) -> None:

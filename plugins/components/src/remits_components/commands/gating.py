@@ -96,7 +96,7 @@ def changed_set(app: App, since: str | None, *, from_merge_base: bool = False) -
 def origin_of(app: App) -> str | None:
     if app.checkout is None or app.checkout.git_root is None:
         return None
-    origin = app.checkout.git.optional("config", "--get", "remote.origin.url") or ""
+    origin = app.checkout.origin or ""
     local = app.checkout.git_root / origin
     return os.path.realpath(local) if origin and os.path.exists(local) else origin
 
