@@ -203,3 +203,13 @@ def test_the_next_step_approves_no_deletion_while_another_gate_stands(repo):
     ran = repo("components", "commit", "--yes")
     assert set(gates(ran)) == {"wrong_origin", "removal_not_approved"}
     assert "--expected-removed" not in ran.result["nextStep"]
+
+
+def test_commit_refuses_to_leave_out_a_component_that_git_ignores(repo):
+    repo.write(".gitignore", "*Helper*")
+    repo.write("components/actions/new_Helper.py", returning(1))
+    head, refused = repo.git("rev-parse", "HEAD"), repo("components", "commit", "--yes")
+    assert (refused.outcome, refused.result["refusal"]) == ((3, "GATE_REFUSED"), "ignored_component")
+    assert repo.git("rev-parse", "HEAD") == head
+    repo.git("add", "--force", "components/actions/new_Helper.py")
+    assert writes(repo.ok("components", "commit", "--yes")["sync"]) == {"added": ["Helper"]}

@@ -62,6 +62,7 @@ def commit(
     try:
         if not allow_shared_branch:
             landing.refuse_shared_branch()
+        landing.refuse_ignored_components()
         landing.rehearse()
         landing.stage()
         landing.commit_and_push(
@@ -99,6 +100,14 @@ class _Commit:
             message = f"{self._branch} is also checked out in {some(others)}. A stale worktree commits over new work."
             fix = "Use one clone each. If `git status` shows only your own changes, add --allow-shared-branch."
             raise refuse(self.outcome, Violation(gate=Gate.SHARED_WORKTREE, message=message, fix=fix))
+
+    def refuse_ignored_components(self) -> None:
+        """Runs meet these files, so landing without them would put untested source live."""
+        files = self._git.records("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", FOLDER)
+        if ignored := list(filter(place_of, files)):
+            message = f"git ignores {some(ignored)}, which your runs use, and which would not land."
+            fix = "Add each with `git add --force`, or move it out of components/."
+            raise refuse(self.outcome, Violation(gate=Gate.IGNORED_COMPONENT, message=message, fix=fix))
 
     def rehearse(self) -> None:
         """Try the gates on the working tree, so that a refusal leaves git and the platform untouched."""
@@ -142,10 +151,6 @@ class _Commit:
         self._note(phase=Phase.GIT, left_untracked=[path for path in untracked if not place_of(path)])
         if self.outcome.left_untracked:
             self._app.warn(f"Untracked, and left out of the commit: {some(self.outcome.left_untracked)}.")
-        if ignored := list(
-            filter(place_of, git.records("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", FOLDER))
-        ):
-            self._app.warn(f"git ignores these components, so they do not land: {some(ignored)}.")
         git.run("add", "--update")
         git.run(
             "update-index",

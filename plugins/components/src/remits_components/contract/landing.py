@@ -17,6 +17,7 @@ class Gate(StrEnum):
     WRONG_ORIGIN = "wrong_origin"
     FEATURE_BRANCH = "feature_branch_landing"
     SHARED_WORKTREE = "shared_branch_worktrees"
+    IGNORED_COMPONENT = "ignored_component"
     BEHIND_REMOTE = "behind_remote"
     TOMBSTONES_ON_TRUNK = "force_tombstones_on_trunk"
     GIT_UNANSWERED = "git_unanswered"
