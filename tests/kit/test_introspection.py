@@ -129,6 +129,8 @@ def test_a_token_can_live_in_the_keyring(cli):
 def test_a_bundle_has_the_story_and_no_secret(sample):
     token = json.loads((sample.state / "sessions.json").read_text()).popitem()[1]["token"]
     sample("components", "explain", "Nothing")
+    page = "https://remits.example.com/t/rmp_0123456789abcdefghijklmnop/"
+    sample("ticket", "artifact", "--ticket", 7, "--type", "link", "--label", "The page", "--url", page)
     made = sample.ok("doctor", "bundle", "--summary", "Cannot find it", "--actual", f"It said {token}", "--ticket", 7)
     folder = Path(made["directory"])
     assert folder.name.endswith(f"-account-{sample.account_id}-cannot-find-it")
@@ -144,7 +146,7 @@ def test_a_bundle_has_the_story_and_no_secret(sample):
         for word in ("`components explain`", "COMPONENT_NOT_FOUND")
         if word not in (folder / "summary.md").read_text()
     ] == []
-    assert not any("rmt_" in (folder / name).read_text() for name in made["files"])
+    assert not any(start in (folder / name).read_text() for name in made["files"] for start in ("rmt_", "rmp_"))
 
 
 def test_a_plugin_can_be_turned_off_and_on(cli):
