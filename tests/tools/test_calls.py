@@ -223,3 +223,10 @@ def test_accounts_edges_and_users_are_administered(sample):
     [user] = admin("user_update", *there, email="ada@example.com", prod="read")["users"]
     assert (user["test"], user["prod"]) == ("write", "read")
     assert call(sample, "mcp_account_user_admin", action="user_list", name="x").code == "BAD_TOOL_INPUT"
+
+
+def test_only_an_administrator_lists_an_accounts_users(account):
+    account.ok("platform", "users", "set", "grace@example.com")
+    listing = {"tool": "mcp_account_user_admin", "action": "user_list"}
+    assert "grace@example.com" in call(account, **listing).stdout
+    assert call(guest(account), **listing).code == "FORBIDDEN"

@@ -151,7 +151,9 @@ def _subscribe(use: ToolUse, asked: Administration) -> None:
 
 def _users(use: ToolUse, asked: Administration) -> object:
     call, db = use.call, use.call.db
-    if asked.action != "user_list":
+    if asked.action == "user_list":
+        require_role(call, Role.ADMIN, "list users", use.account_id)
+    else:
         change = RoleChange(email=asked.needs("email"), **asked.given("name", "role", "test", "prod"))
         db.lock("users")
         member = members.membership_of(db, change.email, use.account_id)
