@@ -115,6 +115,8 @@ def test_bad_settings_are_named(cli):
     ran = cli("whoami")
     assert ran.outcome == (5, "START_FAILED")
     assert "laneMinuts" in ran.stderr
+    cli.write(str(cli.state / "platform/settings.json"), '{"aiUrl": "http://models.example.com", "aiKey": "k"}')
+    assert "in clear" in cli("whoami").stderr
 
 
 def test_it_answers_only_under_its_loopback_name_and_keeps_its_files_private(cli):

@@ -1,4 +1,5 @@
-from support.sources import answer, with_answer
+from support.backstage import follow
+from support.sources import answer, returning, set_answer, with_answer
 from support.tools import call, use
 
 ANSWER = {"componentType": "Action", "componentId": "Answer"}
@@ -48,6 +49,20 @@ def test_an_edit_is_staged_seen_and_committed_as_a_revision_that_git_cannot_sile
         mode="commit",
     )
     assert use(repo, "mcp_component_view", **ANSWER)["settings"] == {"category": "demo", "description": "Says: it"}
+
+
+def test_no_stage_loses_an_edit_that_only_the_lane_has(account):
+    repo = with_answer(account)
+    use(repo, "mcp_component_edit", **ANSWER, fieldName="source", editMode="replace", newContent=returning("tool"))
+    refused = repo("components", "stage")
+    assert refused.outcome == (3, "WOULD_LOSE_EDIT")
+    assert "+    return 'tool'" in follow(repo, refused).stdout
+    set_answer(repo, "file")
+    assert repo("test", "run").code == "WOULD_LOSE_EDIT"
+    set_answer(repo, "tool")
+    assert answer(repo) == "tool"
+    set_answer(repo, "file")
+    assert answer(repo) == "file"
 
 
 def test_what_only_a_sync_may_land_is_refused_and_can_be_cleared(account):

@@ -10,6 +10,7 @@ class ComponentCode(ErrorCode):
     COMPONENT_NOT_FOUND = Exit.BAD_INPUT, "No layer has the component."
     AMBIGUOUS_COMPONENT = Exit.BAD_INPUT, "The id is in use in several families."
     LANE_NOT_FOUND = Exit.BAD_INPUT, "The account has no such lane."
+    WOULD_LOSE_EDIT = Exit.REFUSED, "Staging would drop or replace a lane entry of which no checkout has a copy."
     LANE_EXPIRED = Exit.REFUSED, "The lane went unused for too long. Stage again, or clear it."
     CONTENT_MISSING = Exit.REFUSED, "The platform lacks some content. The CLI sends it and repeats the request."
     BASELINE_MOVED = Exit.REFUSED, "Somebody landed since the edits were worked out. The CLI works them out again."

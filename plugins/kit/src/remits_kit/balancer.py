@@ -15,7 +15,8 @@ def balancing(urls: deque[str]) -> Iterator[str]:
 
     async def relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         urls.rotate()
-        with closing(writer):
+        # A connection that is still open at the end is cancelled, which asyncio would report as an error.
+        with closing(writer), suppress(asyncio.CancelledError):
             for target in map(urlsplit, list(urls)):
                 with suppress(ConnectionRefusedError):
                     answers, requests = await asyncio.open_connection(target.hostname, target.port)

@@ -1,8 +1,9 @@
 """Puts a checkout's changes in its lane."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from remits_cli import NextAction
 from remits_cli.text import count, some
 from remits_components.codes import ComponentCode
 from remits_components.contract import Changes, Layer, Staged, StageMode, StageRequest
@@ -78,6 +79,8 @@ def stage(call: Call, request: StageRequest) -> tuple[Staged, LaneContents]:
         mode = StageMode.MERGE
         call.warnings.append("git reports no change, so the lane stays as it is. --empty-workset clear would empty it.")
     plan = reconcile(mode, incoming, lane.held, lane.staged_by(call.claim.checkout_id), beneath)
+    if call.claim.checkout_id:
+        _refuse_to_lose([lane.held[key] for key in sorted(lane.staged_by(None))], plan, beneath)
     lane.drop(plan.drop)
     lane.put(call, ((held, content_of(beneath.get(key))) for key, held in plan.put.items()))
     if not plan.put:
@@ -179,6 +182,18 @@ def require_baseline(db: Transaction, call: Call, changes: Changes) -> None:
         raise ComponentCode.BASELINE_MOVED(
             "The branch was synced while the edits were being worked out.", fix="Run it again."
         )
+
+
+def _refuse_to_lose(only_copies: Iterable[Held], plan: Restaging, beneath: Holding) -> None:
+    for held in only_copies:
+        key = held.definition.key
+        after = beneath.get(key) if key in plan.drop else plan.put.get(key, held)
+        if content_of(after) != held.content:
+            raise ComponentCode.WOULD_LOSE_EDIT(
+                f"{held.definition.path} was edited in the lane by a tool, and this would lose the only copy.",
+                NextAction.of("See the edit", "components", "diff", "--from", "working", "--to", "lane"),
+                fix="Copy the edit into your file, or give it up with `remits-cli components clear`.",
+            )
 
 
 def _warn(call: Call, request: StageRequest, retained: list[str]) -> None:

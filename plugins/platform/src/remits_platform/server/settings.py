@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, ValidationError, model_validator
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
@@ -89,6 +89,12 @@ class Settings(Strict):
     otlp_headers: dict[str, str] = {}
     notifications: dict[str, dict[str, Any]] = {}
     """For each channel, its `adapter` and that adapter's settings."""
+
+    @model_validator(mode="after")
+    def _keep_the_key_private(self) -> Self:
+        if self.ai_key and travels_in_clear(self.ai_url or ""):
+            raise ValueError("aiKey would travel in clear: aiUrl must be https://, or on loopback")
+        return self
 
     @classmethod
     def read(cls, path: Path, *, required: bool = False) -> Self:
