@@ -114,7 +114,9 @@ def test_an_argument_that_is_no_text_or_no_real_number_is_bad_usage(cli, flags):
 def test_output_stays_readable_in_an_ascii_locale_and_has_no_colour(account):
     subject = "Größe 🧾"
     account.ok("ticket", "create", "--type", "task", "--subject", subject)
-    plain = account.with_env(LC_ALL="C", PYTHONUTF8=0, PYTHONCOERCECLOCALE=0, NO_COLOR=1, COLUMNS=30)
+    plain = account.with_env(
+        LC_ALL="C", PYTHONUTF8=0, PYTHONCOERCECLOCALE=0, PYTHONIOENCODING="", NO_COLOR=1, COLUMNS=30
+    )
     code, screen = at_terminal(plain, "ticket", "queue")
     assert (code, screen.isascii(), "\x1b" in screen) == (0, True, False)
     assert r"Gr\xf6\xdfe" in screen

@@ -21,3 +21,10 @@ def test_the_tool_takes_a_ticket_through_its_life_on_the_commands_rules(account)
     use(account, TOOL, action="complete", ticketId=ticket, resolution="Rounded once")
     assert use(account, TOOL, action="read", ticketId=ticket) == read(account, ticket)
     assert "Rounded once" in json.dumps(read(account, ticket))
+
+
+def test_the_tool_moves_a_ticket_and_gives_it_back(account):
+    ticket = use(account, TOOL, action="create", subject="Totals are off", type="defect")["ticketId"]
+    steps = {"accept": {"assignee": "ada"}, "update_status": {"status": "in_progress"}, "release": {"notes": "Stuck"}}
+    after = [use(account, TOOL, action=action, ticketId=ticket, **more)["status"] for action, more in steps.items()]
+    assert after == ["accepted", "in_progress", "open"]
