@@ -24,8 +24,9 @@ def as_a_program(user, *argv):
     ):
         return in_process(user, *argv)
     with tempfile.NamedTemporaryFile("r") as file:
-        with user.with_env(WITNESS_FILE=file.name, PYTHONPATH=WITNESS).spawn(*words) as process:
-            stdout, stderr = process.communicate(timeout=240)
+        with user.with_env(WITNESS_FILE=file.name, PYTHONPATH=WITNESS).spawn(*words, text=False) as process:
+            # In text mode a CRLF would arrive as LF.
+            stdout, stderr = (each.decode() for each in process.communicate(timeout=240))
         document = json.load(file)
     runs["cold" if document["pid"] == process.pid else "warm"] += 1
     return Ran(Envelope.from_json(document, Exit(process.returncode)), stdout, stderr)

@@ -73,11 +73,12 @@ class Cli:
 
     def spawn(self, *argv: object, **options: Any) -> subprocess.Popen[str]:
         """Start a command as a process of its own, with its output piped."""
-        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        pipe = subprocess.PIPE
+        usual: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": pipe, "stderr": pipe, "text": True}
         # Away from the terminal that the tests may run in.
         streams["start_new_session"] = True
         program = [sys.executable, "-P", "-m", "remits_cli", *map(str, argv)]
-        return subprocess.Popen(program, cwd=self.cwd, env=self.env, text=True, **streams | options)
+        return subprocess.Popen(program, cwd=self.cwd, env=self.env, **usual | options)
 
     def process(self, *argv: object) -> subprocess.CompletedProcess[str]:
         with self.spawn(*argv) as process:
