@@ -76,7 +76,7 @@ class Cli:
         pipe = subprocess.PIPE
         usual: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": pipe, "stderr": pipe, "text": True}
         # Away from the terminal that the tests may run in.
-        streams["start_new_session"] = True
+        usual["start_new_session"] = True
         program = [sys.executable, "-P", "-m", "remits_cli", *map(str, argv)]
         return subprocess.Popen(program, cwd=self.cwd, env=self.env, **usual | options)
 
