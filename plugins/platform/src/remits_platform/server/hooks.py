@@ -15,6 +15,7 @@ from remits_platform.server.host.notifications import (
 from remits_platform.server.host.platform import Platform
 from remits_platform.server.host.plugins import hookimpl, hookspec
 from remits_platform.server.host.retention import Retention
+from remits_platform.server.host.search import SearchEntry, SearchSource, SearchText
 from remits_platform.server.host.settings import Settings
 from remits_platform.server.host.telemetry import Attributes, Telemetry
 from remits_platform.server.queue.tasks import TaskFamily
@@ -33,6 +34,9 @@ __all__ = [
     "Notifier",
     "Platform",
     "Retention",
+    "SearchEntry",
+    "SearchSource",
+    "SearchText",
     "Sending",
     "Settings",
     "TaskFamily",

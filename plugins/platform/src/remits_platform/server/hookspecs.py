@@ -15,6 +15,7 @@ from remits_platform.server.host.notifications import Notifier
 from remits_platform.server.host.platform import Platform
 from remits_platform.server.host.plugins import hookspec
 from remits_platform.server.host.retention import Retention
+from remits_platform.server.host.search import SearchSource
 from remits_platform.server.host.telemetry import Telemetry
 from remits_platform.server.offers import ContextCall, Tool
 from remits_platform.server.queue.tasks import TaskFamily
@@ -53,6 +54,10 @@ class PlatformHooks:
     @hookspec
     def remits_copies(self, platform: "Platform", scope: DataScope) -> Iterable[Copies]:
         """Say which of your rows may quote this data, so that `data erase` takes a document's copies out of them."""
+
+    @hookspec
+    def remits_search_sources(self) -> Iterable[SearchSource]:
+        """Have `recall` find your rows."""
 
     @hookspec
     def remits_account_deletion(self, platform: Platform, db: Transaction, account_id: int) -> None:
