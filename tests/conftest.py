@@ -51,18 +51,15 @@ def page(program):
         yield browser.new_page(viewport={"width": 1280, "height": 900})
 
 
-@pytest.fixture
-def firefox(program):
-    """Selenium's driver of a real Firefox. Playwright works only with a build of its own."""
-    from selenium import webdriver
-
-    options = webdriver.FirefoxOptions()
-    options.binary_location, options.accept_insecure_certs = program("firefox-esr"), True
-    options.add_argument("--headless")
-    with webdriver.Firefox(options, webdriver.FirefoxService(program("geckodriver"))) as driver:
-        driver.implicitly_wait(60)
-        driver.set_window_size(1280, 900)
-        yield driver
+@pytest.fixture(params=["chromium", "firefox"])
+def either(request, program):
+    """A tab of Chromium, and then one of an ordinary Firefox, which Playwright drives by WebDriver BiDi."""
+    if request.param == "chromium":
+        yield request.getfixturevalue("page")
+        return
+    firefox = {"channel": "moz-firefox", "executable_path": program("firefox-esr")}
+    with sync_playwright() as playwright, playwright.firefox.launch(**firefox) as browser:
+        yield browser.new_page(viewport={"width": 1280, "height": 900})
 
 
 @pytest.fixture(params=["py", "groovy"])

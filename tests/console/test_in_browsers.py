@@ -3,11 +3,11 @@
 import os
 import re
 import signal
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from support.browsers import faults_of
 from support.console import MARKUP, ask, ended, lists_of, path_of
 from support.fleet import ACCEPT, PAUSE, equipped, paused, scripted, traces, turns
 from support.reviewing import handed_in, standing
@@ -20,16 +20,6 @@ expect.set_options(timeout=20_000)
 def enter(page, repo, path):
     page.goto(repo.ok("console", "--port", 0)["url"].replace("/?", f"{path}?"))
     return page.locator("main")
-
-
-@pytest.fixture(params=["chromium", "firefox"])
-def either(request, program):
-    if request.param == "chromium":
-        yield request.getfixturevalue("page")
-        return
-    firefox = {"channel": "moz-firefox", "executable_path": program("firefox-esr")}
-    with sync_playwright() as playwright, playwright.firefox.launch(**firefox) as browser:
-        yield browser.new_page()
 
 
 def test_a_ticket_is_created_asked_about_answered_by_keyboard_and_read_to_its_resolution(repo, either):
@@ -86,12 +76,11 @@ def test_a_failed_run_leads_to_its_line_and_is_replayed_and_a_waiting_one_is_can
     page.get_by_role("button", name="Search").click()
     page.wait_for_url(re.compile("status=failed"))
     page.get_by_role("link", name="Record Payment").click()
+    repo.file("actions/*_RecordPayment.py").write_text("def run(ctx):\n    return 'mended'\n")
+    repo.ok("components", "stage", "--workset")
     page.locator("[data-key=error] a").click()
     expect(page.locator(":target")).to_contain_text("raise ValueError")
 
-    action = repo.file("actions/*_RecordPayment.py")
-    action.write_text("def run(ctx):\n    return 'mended'\n")
-    repo.ok("components", "stage", "--workset")
     enter(page, repo, f"{path_of(repo)}/runs/{failed['runId']}")
     page.get_by_role("button", name="Replay").click()
     expect(page.locator("[data-key=Result]")).to_contain_text("mended")
@@ -266,20 +255,12 @@ def test_every_page_is_accessible_and_fits_a_phone_in_both_themes(state, page, r
         cli.ok("init", "blank", "--empty")
         repo = cli.at("blank")
         pages = lists_of(repo) | {"not-found": "/nothing"}
-    axe, folder, faults = Path(os.environ["AXE_CORE"]).read_text(), Path(os.environ["SCREENSHOTS"]), []
+    faults = []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: faults.append(dialog.message))
     enter(page, repo, "/")
     origin = page.url.removesuffix("/")
     for name, path in pages.items():
         page.goto(origin + path)
-        page.evaluate(axe)
-        for width, theme in ((1280, "light"), (1280, "dark"), (390, "dark"), (390, "light")):
-            page.set_viewport_size({"width": width, "height": 800})
-            page.emulate_media(color_scheme=theme)
-            page.screenshot(path=folder / f"{state}-{width}-{theme}-{name}.png", full_page=True)
-            found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
-            faults += [(name, width, theme, each["id"], each["nodes"][0]["html"][:150]) for each in found]
-            if page.evaluate("document.documentElement.scrollWidth") > width:
-                faults.append((name, width, "is wider than the screen"))
+        faults += faults_of(page, f"{state}-{name}")
     assert faults == []

@@ -49,6 +49,14 @@ def test_pages_say_what_the_commands_that_they_name_say(furnished):
         assert [each for each in parts if each not in text_of(furnished, name)] == []
 
 
+def test_the_lines_of_a_run_lead_to_the_source_that_ran(furnished):
+    """The Action had this rate of tax only while that test run began."""
+    client, page = furnished.client, furnished.client.get(furnished.pages["test-run"]).text
+    suite = client.get(unescape(re.search(r'href="([^"]*/source/[^"#]*)', page)[1])).text
+    action = client.get(unescape(re.search(r'href="([^"]*_PostInvoice[^"]*)', suite)[1])).text
+    assert ("0.25" in action, "0.25" in text_of(furnished, "source")) == (True, False)
+
+
 def test_the_short_lists_can_be_searched_too(furnished):
     for name, wanted in (("data", "INVOICES"), ("corpora", "expense"), ("repositories", "acme")):
         found, none = (furnished.client.get(furnished.pages[name], params={"search": each}) for each in (wanted, "zzz"))

@@ -144,3 +144,30 @@ def test_a_platform_that_cannot_be_reached_is_down(cli):
     cli.ok("platform", "stop")
     ran = elsewhere("jobs", "status")
     assert (ran.outcome, ran.result["overall"]["status"]) == ((5, "UNREACHABLE"), "down")
+
+
+def test_the_charts_of_a_past_period_follow_replays_and_a_run_shows_the_source_that_it_had(account):
+    repo = with_work(account)
+    runs = [follow(repo, repo("send", "Do Work", "-d", '{"fail": true}')).result["run"]["runId"] for _ in range(2)]
+    with database(repo) as db:
+        db.execute(update(Task).where(Task.id.in_(runs)).values(finished_at=now() - timedelta(hours=5)))
+
+    def failed():
+        return [each["failed"] for each in repo.ok("runs", "stats")["periods"] if each["total"]]
+
+    def source(*flags):
+        return repo.ok("components", "show", "Do Work", *flags)["files"][path]
+
+    path = repo.ok("run", runs[0])["components"][0]["path"]
+    faulty = source()
+    repo.write(path, "def run(ctx): ...\n")
+    repo.ok("components", "stage", "--workset")
+    assert failed() == [2]
+    repo.ok("run", runs[0], "--retry")
+    reaches(repo, runs[0], "completed")
+    assert failed() == [1, 0]
+    repo.ok("run", runs[1], "--cancel")
+    assert failed()[0] == 0
+
+    assert [source("--run", each) for each in runs] == [source(), faulty] != [faulty, faulty]
+    assert repo("components", "show", "Do Work", "--run", runs[1], "--data-mode", "prod").code == "COMPONENT_NOT_FOUND"

@@ -1,6 +1,7 @@
 """The `--html` reports in real browsers. `tox -e browser` runs it."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -69,7 +70,8 @@ def with_every_standing(repo):
     return runs["Checks"].result["taskId"]
 
 
-def test_a_verification_shows_each_claim_in_words_and_colour_with_its_evidence(account, page):
+def test_a_verification_shows_each_claim_in_words_and_colour_with_its_evidence(account, either):
+    page = either
     page.set_viewport_size({"width": 1280, "height": 480})
     page.goto(PICTURE.as_uri())
     page.screenshot(path=account.cwd / "../desk.png")
@@ -81,7 +83,8 @@ def test_a_verification_shows_each_claim_in_words_and_colour_with_its_evidence(a
     assert 1000 < picture.bounding_box()["width"] < 1280
     picture.click()
     assert picture.bounding_box()["width"] >= 1280
-    picture.click(position={"x": 50, "y": 50})
+    claim["shown"].get_by_role("checkbox").press(" ")
+    assert picture.bounding_box()["width"] < 1280
     expect(claim["r1"].get_by_role("heading")).to_have_text("A passing run of every case of Checks")
     expect(claim["r1"]).to_contain_text(task)
     expect(claim["r1"].locator("time")).to_contain_text("UTC")
@@ -91,21 +94,13 @@ def test_a_verification_shows_each_claim_in_words_and_colour_with_its_evidence(a
     cards = [claim[name] for name in ("refunds", "rounding", "mail", "shown")]
     assert [each.locator(".badge").first.inner_text() for each in cards] == ["failed", "stale", "missing", "verified"]
     assert len({colour(each, "borderLeftColor") for each in cards}) == 4
-    assert (faults_of(page, "report-verification"), fits_on_a4(page, "report-verification")) == ([], True)
 
 
-def test_firefox_shows_a_verification_and_enlarges_its_screenshot_by_keyboard(account, firefox):
-    firefox.get(PICTURE.as_uri())
-    firefox.save_screenshot(account.cwd / "../desk.png")
+def test_a_verification_is_accessible_and_fits_a_phone_and_paper(account, page):
+    shutil.copy(PICTURE, account.cwd / "../desk.png")
     with_every_standing(account)
-    account("verify", "report", "--html", "report.html")
-    firefox.get((account.cwd / "report.html").as_uri())
-    cards = firefox.find_elements("css selector", "[data-claim]")
-    assert len({each.value_of_css_property("border-left-color") for each in cards}) == 4
-    picture = firefox.find_element("tag name", "img")
-    fitted = picture.size["width"]
-    firefox.find_element("css selector", ".screenshot input").send_keys(" ")
-    assert 1000 < fitted < 1280 <= picture.size["width"]
+    report(account, page, "verify", "report")
+    assert (faults_of(page, "report-verification"), fits_on_a4(page, "report-verification")) == ([], True)
 
 
 def test_a_verdict_is_not_green_above_a_current_failure(account, page):

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from remits_fixtures.driver import Cli
 from remits_fixtures.team import Team
 from support.backstage import eventually
-from support.browsers import element, faults_of
+from support.browsers import faults_of
 from support.certificates import self_signed
 from support.people import auth, newcomer
 from support.relay import relay
@@ -60,8 +60,8 @@ def enter_code(page, address, code):
     page.keyboard.press("Enter")
 
 
-def test_a_person_signs_in_sees_their_sessions_and_ends_them_and_their_browser(ada, page):
-    accept(page, ada)
+def test_a_person_signs_in_sees_their_sessions_and_ends_them_and_their_browser(ada, either):
+    accept(page := either, ada)
     with auth(ada.cli, "--base-url", ada.url) as (_, address, _):
         page.goto(address)
         press(page, "Approve")
@@ -71,7 +71,8 @@ def test_a_person_signs_in_sees_their_sessions_and_ends_them_and_their_browser(a
     expect(page.locator("main")).to_contain_text("None is signed in")
     assert ada.cli("whoami").code == "NOT_SIGNED_IN"
 
-    expect(page.locator("li", has_text="this browser").first).to_contain_text("Chrome on")
+    named = {"chromium": "Chrome on", "firefox": "Firefox on"}[page.context.browser.browser_type.name]
+    expect(page.locator("li", has_text="this browser").first).to_contain_text(named)
     press(page, "Sign out this browser")
     expect(page.get_by_role("status")).to_have_text("This browser is signed out.")
     with auth(ada.cli, "--base-url", ada.url, "--device") as (process, address, code):
@@ -210,8 +211,8 @@ def log_in(page, email):
     press(page, "Log in")
 
 
-def test_a_real_provider_signs_in_through_a_tls_proxy_under_either_host_name(company, employee, page):
-    page = trusting(page)
+def test_a_real_provider_signs_in_through_a_tls_proxy_under_either_host_name(company, employee, either):
+    page = trusting(either)
     with auth(employee, "--base-url", company.url) as (_, address, _):
         page.goto(address)
         log_in(page, "ada@example.com")
@@ -271,37 +272,3 @@ def test_a_providers_refusal_or_failure_reaches_the_page_the_terminal_and_the_lo
         log_in(page, "stranger@example.com")
         expect(page.locator(".notice")).to_contain_text("You came as stranger@example.com")
     assert faults == []
-
-
-def test_firefox_signs_in_and_out_by_invitation_and_through_the_provider(ada, company, employee, firefox):
-    def click(button, heading):
-        element(firefox, "button", button).click()
-        element(firefox, "h1", heading)
-
-    firefox.get(invitation(ada))
-    click("Accept", "Invitation accepted")
-    with auth(ada.cli, "--base-url", ada.url, "--device") as (_, address, code):
-        firefox.get(address)
-        firefox.find_element("name", "user_code").send_keys(code)
-        click("Continue", "Approve this sign-in?")
-        click("Approve", "Sign-in approved")
-    assert "Firefox on" in ada.cli("sessions", "active").stdout
-    firefox.get(ada.url)
-    element(firefox, "button", "Sign out this browser").click()
-    element(firefox, "p", "This browser is signed out")
-
-    with auth(employee, "--base-url", company.url) as (process, address, _):
-        firefox.get(address)
-        click("Break", "Cannot sign you in")
-    assert process.returncode == 5
-    with auth(employee, "--base-url", company.url) as (_, address, _):
-        firefox.get(address)
-        firefox.find_element("name", "email").send_keys("ada@example.com")
-        click("Log in", "Approve this sign-in?")
-        click("Approve", "Sign-in approved")
-    assert employee.ok("whoami")["email"] == "ada@example.com"
-    firefox.get(company.url)
-    click("See my sessions", "Where you are signed in")
-    element(firefox, "button", f"Sign out {socket.gethostname()}").click()
-    element(firefox, "p", "Signed out")
-    assert employee("whoami").code == "NOT_SIGNED_IN"

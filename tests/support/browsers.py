@@ -21,8 +21,3 @@ def faults_of(page, name):
             faults.append((name, width, "is wider than the screen"))
     page.set_viewport_size({"width": 1280, "height": 800})
     return faults
-
-
-def element(firefox, tag, text):
-    """The first with this text in it, once there is one."""
-    return firefox.find_element("xpath", f'//{tag}[contains(normalize-space(), "{text}")]')

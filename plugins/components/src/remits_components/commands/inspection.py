@@ -96,6 +96,7 @@ def list_components(app: App, **options: Any) -> ComponentList:
 @command(effect=Effect.READ, render=render.component, world=RESOLVING_FLAGS, examples=["'Post Invoice'"])
 @click.argument("component")
 @component_type
+@click.option("--run", metavar="ID", help="Show it as this run or test run had it, whatever has changed since.")
 def show(app: App, **options: Any) -> ShownComponent:
     """Show a component's source, which components it uses, and which use it. COMPONENT is a name, an id or a path.
 

@@ -83,6 +83,7 @@ class ComponentList(Listing):
 class ShowRequest(Model):
     component: Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
     component_type: Family | None = None
+    run: Label | None = None
 
 
 class ShownComponent(ListedComponent):

@@ -9,7 +9,8 @@ def components(visit: Visit) -> str:
 
 
 def source(visit: Visit, path: str) -> str:
-    return visit.render("pages/source.html", component=visit.read("components", "show", "--", path), path=path)
+    found = visit.read("components", "show", *visit.flags("run"), "--", path)
+    return visit.render("pages/source.html", component=found, path=path, run=visit.query.get("run"))
 
 
 def lanes(visit: Visit) -> str:

@@ -17,13 +17,15 @@ from remits_components.contract.inspection import (
 )
 from remits_components.names import Family, name_key
 from remits_components.server.lanes.contents import open_lane
+from remits_components.server.lanes.pins import Pin, Resolver
 from remits_components.server.lanes.resolution import pin_committed, pin_world
 from remits_components.server.library.imports import imports_in
 from remits_components.server.source.installed import layout_of
 from remits_components.server.source.layers import LayerEntry
-from remits_platform.server.calls import Call
+from remits_platform.server.calls import Call, Receipt
 from remits_platform.server.database import batches, get_blobs
 from remits_platform.server.routing import Routes
+from remits_platform.server.tasks import visible_task
 
 _NAMING = re.compile(r"""\b(\w+)\(\s*["']([^"'\n]{1,200})["']""")
 _FAMILY_NAMED_BY = {
@@ -61,7 +63,8 @@ def list_components(call: Call, query: ComponentQuery) -> ComponentList:
 @routes.serve(SHOW)
 def show(call: Call, request: ShowRequest) -> ShownComponent:
     """One component, by its name, its id or the path of a file."""
-    every, family = _resolved(call), request.component_type and layout_of(call.platform).family(request.component_type)
+    every = _as_run(call, request.run) if request.run else _resolved(call)
+    family = request.component_type and layout_of(call.platform).family(request.component_type)
     meant = (each for each in every if family in (None, each.definition.family) and _is_meant(each, request.component))
     if (held := next(meant, None)) is None:
         raise ComponentCode.COMPONENT_NOT_FOUND(
@@ -79,7 +82,21 @@ def show(call: Call, request: ShowRequest) -> ShownComponent:
 
 def _resolved(call: Call) -> list[LayerEntry]:
     """Prod runs what has landed."""
-    resolver = pin_committed(call) if call.world.data_mode is DataMode.PROD else pin_world(call, open_lane(call))
+    on_prod = call.world.data_mode is DataMode.PROD
+    return _every(call, pin_committed(call) if on_prod else pin_world(call, open_lane(call)))
+
+
+def _as_run(call: Call, task_id: str) -> list[LayerEntry]:
+    task = visible_task(call, task_id)
+    if not (pin := task and call.db.get_one(Receipt, task.receipt_id).provenance.get("pin")):
+        raise ComponentCode.COMPONENT_NOT_FOUND(
+            f"There is no run {task_id} of components in {call.world.data_mode} mode.",
+            NextAction.of("See which components there are now", "components", "list"),
+        )
+    return _every(call, Resolver(Pin.model_validate(pin)))
+
+
+def _every(call: Call, resolver: Resolver) -> list[LayerEntry]:
     return [each for family in layout_of(call.platform).families for each in resolver.every(call.db, family)]
 
 

@@ -1,4 +1,8 @@
-"""Runs over time. A period is read once, and again only when a run has entered or left it."""
+"""Runs over time. A period is read once, and again only when a run has entered or left it.
+
+Counting its runs shows whether one has. Once a period is over, runs leave it only by being reopened or by expiring, so
+it is counted again only after a reopening, and hourly.
+"""
 
 import math
 from datetime import UTC, datetime, timedelta
@@ -14,10 +18,12 @@ from remits_ops.server.scope import AccountScope
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Database, now
 from remits_platform.server.routing import Routes
-from remits_platform.server.tasks import Task
+from remits_platform.server.tasks import Task, reopenings
 
 PERIOD_SECONDS = (60, 300, 900, 1800, 3600, 4 * 3600, 12 * 3600, 86400, 7 * 86400)
 MOST_PERIODS = 60
+LONGEST_COMMIT = timedelta(minutes=2)
+"""From when a run is said to have ended until it can be seen to, with a clock that is a little behind."""
 
 routes = Routes()
 
@@ -27,12 +33,12 @@ def stats(call: Call, query: StatsQuery) -> RunStats:
     """Whole periods, which cover at least the hours that were asked for."""
     scope, seconds, end = AccountScope.of(call), query.hours * 3600, now().timestamp()
     length = next(each for each in PERIOD_SECONDS if seconds / each <= MOST_PERIODS)
-    counting = select(func.count(), func.max(Task.finished_at)).where(*_ended_between(scope))
     place, periods = (call.platform.database, tuple(scope.accounts), scope.data_mode), []
+    history = reopenings(call.db, scope.accounts), end // 3600
     for number in range(int((end - seconds) // length), int(end // length) + 1):
         start = datetime.fromtimestamp(number * length, UTC)
         span = start, start + timedelta(seconds=length)
-        count, latest = call.db.connection().execute(counting, {"start": span[0], "end": span[1]}).one()
+        count, latest = _tally(*place, *span, history if span[1] + LONGEST_COMMIT < now() else end)
         periods.append(_period(*place, *span, (count, latest)) if count else RunPeriod(start=start))
     total, failed = sum(each.total for each in periods), sum(each.failed for each in periods)
     return RunStats(period_seconds=length, total=total, failed=failed, periods=periods)
@@ -41,6 +47,18 @@ def stats(call: Call, query: StatsQuery) -> RunStats:
 def _ended_between(scope: AccountScope) -> list[ColumnElement[bool]]:
     ended = Task.status.in_([each for each in TaskStatus if each not in OPEN])
     return [*scope.covers(Task), ended, Task.finished_at >= bindparam("start"), Task.finished_at < bindparam("end")]
+
+
+@lru_cache(maxsize=4096)
+def _tally(
+    database: Database, accounts: tuple[int, ...], data_mode: DataMode, start: datetime, end: datetime, _mark: object
+) -> tuple[int, datetime | None]:
+    """How many runs ended, and when the last one did."""
+    ended = _ended_between(AccountScope(list(accounts), data_mode))
+    with database.read() as db:
+        counting = select(func.count(), func.max(Task.finished_at)).where(*ended)
+        count, latest = db.execute(counting, {"start": start, "end": end}).one()
+    return count, latest
 
 
 @lru_cache(maxsize=4096)

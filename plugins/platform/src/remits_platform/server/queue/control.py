@@ -2,23 +2,26 @@
 
 import threading
 import time
+from collections.abc import Iterable
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, bindparam, false, or_, select
+from sqlalchemy import ColumnElement, bindparam, false, func, or_, select
 
 from remits_cli import Effect
 from remits_cli.activity import TaskStatus
 from remits_platform.server.access.authorization import is_authorized
+from remits_platform.server.host.events import publish
 from remits_platform.server.host.nodes import node_is_alive
 from remits_platform.server.host.platform import Platform
 from remits_platform.server.host.signals import STOPS
 from remits_platform.server.queue.tasks import end_attempt, finish_task, requeue, task_families, topic_of
 from remits_platform.server.requests.call import Call
 from remits_platform.server.store.engine import Transaction, now
-from remits_platform.server.store.tables import Node, Receipt, Task
+from remits_platform.server.store.tables import Event, Node, Receipt, Task
 
 CUT_OFF = "The platform stopped while this was running."
 _ENDED_AT = select(Task.finished_at).where(Task.id == bindparam("task"))
+_REOPENED = "reopened-tasks"
 _UNFINISHED = TaskStatus.FAILED, TaskStatus.INTERRUPTED
 
 
@@ -73,6 +76,7 @@ def retry_task(platform: Platform, db: Transaction, task_id: str, *, here: bool 
     assert rewind
     rewind(db, task)
     db.get_one(Receipt, task.receipt_id).outcome = "pending"
+    _announce_reopening(platform, db, task)
     if here:
         task.status, task.node_id, task.started_at = TaskStatus.RUNNING, platform.node_id, now()
         task.error = task.finished_at = None
@@ -86,8 +90,15 @@ def give_up_task(platform: Platform, db: Transaction, task_id: str) -> bool:
     if cancel_task(platform, db, task_id):
         return True
     if task := db.scalar(select(Task).where(Task.id == task_id, repeatable(platform))):
+        _announce_reopening(platform, db, task)
         finish_task(platform, db, task, TaskStatus.CANCELLED, f"{task.error or 'It failed.'} It was given up.")
     return task is not None
+
+
+def reopenings(db: Transaction, account_ids: Iterable[int]) -> tuple[int, ...]:
+    """A mark that changes whenever one of these accounts' ended tasks is retried or given up."""
+    theirs = Event.topic.in_([f"{_REOPENED}:{each}" for each in account_ids])
+    return tuple(sorted(db.scalars(select(func.max(Event.number)).where(theirs).group_by(Event.topic))))
 
 
 def wake_task(platform: Platform, db: Transaction, task_id: str) -> None:
@@ -130,6 +141,11 @@ def stop_unwanted(platform: Platform) -> None:
         with platform.database.read() as db:
             for task_id in db.scalars(select(Task.id).where(Task.id.in_(running), Task.stop_asked | ended)).all():
                 running[task_id].ask()
+
+
+def _announce_reopening(platform: Platform, db: Transaction, task: Task) -> None:
+    topic = f"{_REOPENED}:{task.account_id}"
+    publish(platform, db, task.account_id, task.data_mode, topic, "reopened", {"taskId": task.id})
 
 
 def _locked(db: Transaction, task_id: str) -> Task:

@@ -125,7 +125,8 @@ def _answer(run: Run, delivery: HttpDelivery, *, is_new: bool) -> HttpAnswer:
 def outcome_of(resolver: Resolver, status: int, problem: str | None) -> TaskOutcome:
     """A refusal that the component has chosen to give is no failure."""
     problem = problem or (f"It answered {status}." if status >= 500 else None)
-    return TaskOutcome("failed" if problem else "passed", resolver.provenance.model_dump(mode="json"), error=problem)
+    facts = resolver.provenance.model_dump(mode="json") | {"pin": resolver.pin.model_dump(mode="json")}
+    return TaskOutcome("failed" if problem else "passed", facts, error=problem)
 
 
 def replay(job: Job) -> TaskOutcome:
