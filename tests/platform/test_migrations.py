@@ -44,7 +44,11 @@ def test_the_migrations_make_exactly_the_tables_that_the_code_declares(platform,
         )
         # The full-text index is each database's own kind of thing, which no table class describes.
         differences = compare_metadata(context, Table.metadata)
-        assert [each for each in differences if not each[1].name.startswith("document_words")] == []
+        assert [
+            each
+            for each in differences
+            if not each[1].name.startswith(("document_words", "trigrams_of_", "recall_words"))
+        ] == []
 
 
 def test_rebuilding_a_table_keeps_its_children_and_a_backup_is_made_first(tmp_path):

@@ -35,6 +35,8 @@ _SPOKEN = (
 
 def changed(result: Changed) -> Iterator[str]:
     yield ("Exists already: " if result.created is False else "") + heading(result)
+    for each in result.likely_duplicates or ():
+        yield f"  Likely a duplicate of ticket {each.ticket_id} [{each.status}] {each.subject}"
     if result.lease:
         yield describe_lease(result.lease)
     if result.delivery:

@@ -91,9 +91,11 @@ def rollback(app: App, to: int | None, **flags: Any) -> SyncResult:
 @limit(20)
 @offset
 @click.option("--all-branches", is_flag=True, help="List trunk and every variant, not only what this branch runs.")
-def history(app: App, limit: int, offset: int, all_branches: bool) -> RevisionList:
+@click.option("--revision", type=int, metavar="N", help="Show only this revision, on whichever branch it is.")
+def history(app: App, limit: int, offset: int, all_branches: bool, revision: int | None) -> RevisionList:
     """List what has landed, newest first."""
-    found = app.client.call(HISTORY, HistoryRequest(limit=limit, offset=offset, all_branches=all_branches))
+    asked = HistoryRequest(limit=limit, offset=offset, all_branches=all_branches, revision=revision)
+    found = app.client.call(HISTORY, asked)
     if found.total > 1 and not all_branches:
         app.suggest("See what undoing the latest would change", "components", "rollback", "--dry-run")
     return found

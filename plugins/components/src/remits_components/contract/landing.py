@@ -254,6 +254,7 @@ class HistoryRequest(Model):
     limit: Annotated[int, Field(gt=0, le=1000)] = 20
     offset: Annotated[int, Field(ge=0, le=10**6)] = 0
     all_branches: bool = False
+    revision: Id | None = None
 
 
 class RevisionView(Model):

@@ -5,6 +5,7 @@ from remits_components.declarations import Language
 from remits_components.layout import LIBRARY, README
 from remits_components.names import Family, name_key
 from remits_components.server.landing.gates import schema_violations
+from remits_components.server.landing.landed_tree import LandedTree, trunk_commit
 from remits_components.server.landing.sync_routes import queue_sync
 from remits_components.server.lanes.contents import open_lane, staged_texts
 from remits_components.server.lanes.pins import Pin, Provenance, Resolver, live_pin, pin_of
@@ -28,6 +29,7 @@ from remits_components.server.source.definitions import (
     family_label,
 )
 from remits_components.server.source.layers import LayerEntry
+from remits_components.server.source.search_sources import last_changes
 from remits_components.server.source.settings import about_sidecar, check_settings
 from remits_components.server.source.versions import (
     committed_layer,
@@ -46,6 +48,7 @@ __all__ = [
     "ComponentDefinition",
     "CurrentSource",
     "Family",
+    "LandedTree",
     "Language",
     "LayerEntry",
     "Library",
@@ -74,6 +77,7 @@ __all__ = [
     "family_label",
     "installed_packages",
     "keys_that_may_set",
+    "last_changes",
     "latest_revision",
     "live_pin",
     "matching_lines",
@@ -89,6 +93,7 @@ __all__ = [
     "resume_pin",
     "schema_violations",
     "staged_texts",
+    "trunk_commit",
     "unexecuted_changes",
     "with_code",
 ]

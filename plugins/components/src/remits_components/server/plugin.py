@@ -15,11 +15,12 @@ from remits_components.server.packages.routes import routes as package_routes
 from remits_components.server.receipts import ToolCallFacts
 from remits_components.server.source.branches import component_branch
 from remits_components.server.source.receipts import StageFacts
+from remits_components.server.source.search_sources import COMPONENTS, LANDINGS
 from remits_components.server.tools import accounts, cache, editing, sources
 from remits_components.server.variants import variant_routes
 from remits_platform.server.calls import Call, LiveCheck
 from remits_platform.server.database import Transaction
-from remits_platform.server.hooks import ActivityScope, Chore, Migrations, Platform, TaskFamily, hookimpl
+from remits_platform.server.hooks import ActivityScope, Chore, Migrations, Platform, SearchSource, TaskFamily, hookimpl
 from remits_platform.server.offers import Tool
 from remits_platform.server.routing import Routes
 
@@ -102,3 +103,8 @@ def remits_chores(platform: Platform) -> Iterator[Chore]:
 @hookimpl
 def remits_routine_receipts() -> Iterator[str]:
     yield from (StageFacts.kind, "clear", ToolCallFacts.kind)
+
+
+@hookimpl
+def remits_search_sources() -> Iterator[SearchSource]:
+    yield from (LANDINGS, COMPONENTS)

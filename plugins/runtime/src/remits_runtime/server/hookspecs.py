@@ -102,6 +102,12 @@ class RuntimeHooks:
         """Give the values that must be masked in whatever is kept of this account's runs, from their start."""
 
     @hookspec
+    def remits_index_hits(
+        self, call: Call, account_id: int, query: str, category: str | None, limit: int
+    ) -> Iterable[Any]:
+        """Give `mcp_index_search` what matches besides documents, as JSON data. Leave `call.db` alone."""
+
+    @hookspec
     def remits_run_failed(self, failed: Any) -> None:
         """Look at a `FailedRun`, while its journal is at hand. No transaction is open."""
 

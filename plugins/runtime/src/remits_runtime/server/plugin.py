@@ -5,7 +5,17 @@ from remits_cli import RemitsError
 from remits_components.contract import Problem
 from remits_components.server.api import README, ComponentDefinition, Language
 from remits_platform.server.calls import Call, LiveCheck
-from remits_platform.server.hooks import Chore, Copies, DataScope, Migrations, Platform, Retention, TaskFamily, hookimpl
+from remits_platform.server.hooks import (
+    Chore,
+    Copies,
+    DataScope,
+    Migrations,
+    Platform,
+    Retention,
+    SearchSource,
+    TaskFamily,
+    hookimpl,
+)
 from remits_platform.server.offers import ContextCall, Tool
 from remits_platform.server.routing import Routes
 from remits_runtime.codes import RuntimeCode
@@ -14,6 +24,7 @@ from remits_runtime.server.documents import schemas, storage
 from remits_runtime.server.documents.calls import reading, writing
 from remits_runtime.server.durable import approvals, events, maps, signals, simulation, steps, waits
 from remits_runtime.server.files import calls as file_calls
+from remits_runtime.server.guides import GUIDES
 from remits_runtime.server.hookspecs import ModelProvider, Runner, RuntimeHooks
 from remits_runtime.server.http.inbound import calls as request_calls
 from remits_runtime.server.http.inbound import deliveries, url_routes
@@ -166,3 +177,8 @@ def remits_copies(platform: Platform, scope: DataScope) -> Iterator[Copies]:
 @hookimpl(optionalhook=True)
 def remits_approval_answered(call: Call, account_id: int, key: str, answer: Mapping[str, object]) -> Iterator[str]:
     yield from signals.send(call.platform, call.db, account_id, call.world.data_mode.value, key, dict(answer))
+
+
+@hookimpl
+def remits_search_sources() -> Iterator[SearchSource]:
+    yield GUIDES

@@ -13,6 +13,7 @@ from remits_platform.server.hooks import (
     Migrations,
     Platform,
     Retention,
+    SearchSource,
     TaskFamily,
     hookimpl,
 )
@@ -23,6 +24,7 @@ from remits_testing.server import routes, tools
 from remits_testing.server.footprints.store import tested_content
 from remits_testing.server.hookspecs import TestingHooks
 from remits_testing.server.results import activity, history
+from remits_testing.server.results.search_source import FAILURES
 from remits_testing.server.running import context, suites
 from remits_testing.server.running.trials import SuiteSettings
 from remits_testing.server.tables import CaseRecord, SuiteFootprints
@@ -85,3 +87,8 @@ def remits_tested_content(db: Transaction, account_id: int, resolver: Resolver) 
 @hookimpl
 def remits_retention(platform: Platform) -> Iterator[Retention]:
     yield Retention(SuiteFootprints, SuiteFootprints.updated_at, timedelta(days=platform.settings.test_run_days))
+
+
+@hookimpl
+def remits_search_sources() -> Iterator[SearchSource]:
+    yield FAILURES

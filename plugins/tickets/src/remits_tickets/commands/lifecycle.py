@@ -30,9 +30,11 @@ from remits_tickets.contract.values import Priority, TicketType
     metavar="KEY",
 )
 def create(app: App, **fields: Any) -> Changed:
-    """Open a ticket."""
+    """Open a ticket, and name those that it likely duplicates."""
     created = app.client.call(CREATE, NewTicket.model_validate(given(fields)))
     app.suggest("See where it stands", "ticket", "read", "--ticket", created.ticket_id)
+    for each in (created.likely_duplicates or [])[:1]:
+        app.suggest("Compare them", "ticket", "read", "--ticket", each.ticket_id)
     return created
 
 

@@ -44,7 +44,7 @@ def read(app: App, ticket_id: int) -> TicketDetail:
 @text("--workstream", "Only tickets of this workstream, the label that decides which agents get them.", metavar="NAME")
 @text("--board-stage", "Only tickets in this column of your board.", metavar="NAME")
 @text("--planned-in", "Only tickets planned for this sprint or release.", metavar="NAME")
-@text("--search", "Only tickets with this text in their subject, description or tags.")
+@text("--search", "Only tickets with this text in their subject, description, tags, notes, messages or resolution.")
 @word("--type", TicketType, "Only tickets of this kind")
 @word("--priority", Priority, "Only tickets of this urgency")
 @word("--sort-by", QueueOrder, "What to sort by (default: priority)")

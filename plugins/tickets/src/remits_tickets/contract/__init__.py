@@ -151,9 +151,17 @@ class DeliveryView(Model):
     created_at: datetime
 
 
+class LikelyDuplicate(Model):
+    ticket_id: int
+    subject: str
+    status: TicketStatus
+
+
 class Changed(TicketSummary):
     created: bool | None = None
     """From `create`: False where the reference id named an earlier ticket."""
+    likely_duplicates: list[LikelyDuplicate] | None = None
+    """From `ticket create`."""
     lease: LeaseView | None = None
     delivery: DeliveryView | None = None
     delivery_id: int | None = None

@@ -13,6 +13,7 @@ from remits_tickets.codes import TicketCode
 from remits_tickets.contract import TOPIC, Location, TicketRef, TicketVerification
 from remits_tickets.contract.values import TicketStatus
 from remits_tickets.server.rules.transitions import HELD, after
+from remits_tickets.server.search.written import written_in
 from remits_tickets.server.settings import TicketSettings
 from remits_tickets.server.tables import Claim, Lease, Ticket, TicketEvent
 
@@ -212,9 +213,8 @@ class TicketHandle:
         """Append to the history, and tell whoever listens. A worker must read a follow-up before it completes."""
         ticket = self.ticket
         follow_up = follow_up or (kind in ("answer", "message") and not self.is_worker)
-        self.db.add(
-            TicketEvent(ticket_id=ticket.id, kind=kind, author=author or self.caller, follow_up=follow_up, data=data)
-        )
+        entry = {"kind": kind, "author": author or self.caller, "data": data, "text": written_in(kind, data)}
+        self.db.add(TicketEvent(ticket_id=ticket.id, follow_up=follow_up, **entry))
         ticket.updated_at = now()
         for account_id in {ticket.account_id, ticket.implementation_account_id}:
             news = {"ticketId": ticket.id, "status": ticket.status}

@@ -6,7 +6,16 @@ from sqlalchemy import select, update
 from remits_cli.activity import Section
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction
-from remits_platform.server.hooks import ActivityScope, Copies, DataScope, Migrations, Platform, TaskFamily, hookimpl
+from remits_platform.server.hooks import (
+    ActivityScope,
+    Copies,
+    DataScope,
+    Migrations,
+    Platform,
+    SearchSource,
+    TaskFamily,
+    hookimpl,
+)
 from remits_platform.server.offers import ContextCall, Tool
 from remits_platform.server.routing import Routes
 from remits_platform.server.tasks import Task, TaskStatus
@@ -15,6 +24,8 @@ from remits_tickets.server.agents import fleet
 from remits_tickets.server.agents import routes as agent_routes
 from remits_tickets.server.hookspecs import TicketsHooks
 from remits_tickets.server.rules import approvals, deliveries
+from remits_tickets.server.search.source import TICKETS
+from remits_tickets.server.search.written import fill_texts
 from remits_tickets.server.settings import TicketSettings
 from remits_tickets.server.tables import Delivery, Ticket, TicketEvent
 
@@ -31,7 +42,7 @@ def remits_routes() -> Iterator[Routes]:
 
 @hookimpl
 def remits_migrations() -> Iterator[Migrations]:
-    yield Migrations("tickets", Path(__file__).with_name("migrations"))
+    yield Migrations("tickets", Path(__file__).with_name("migrations"), rebuilds={"0005": fill_texts})
     # Stores know the `agents` table by a version table of its own.
     yield Migrations("agents", Path(__file__).parent / "agents/migrations")
 
@@ -72,7 +83,7 @@ def remits_copies(scope: DataScope) -> Iterator[Copies]:
     texts = ["subject", "description", "steps_to_reproduce", "acceptance_criteria", "resolution", "question"]
     theirs = select(Ticket.id).where(*scope.owns(Ticket))
     yield Copies("tickets", Ticket, scope.owns(Ticket), [*texts, "tags", "fields", "participants"])
-    yield Copies("ticket history", TicketEvent, [TicketEvent.ticket_id.in_(theirs)], ["data", "author"])
+    yield Copies("ticket history", TicketEvent, [TicketEvent.ticket_id.in_(theirs)], ["data", "text", "author"])
     yield Copies("ticket deliveries", Delivery, [Delivery.ticket_id.in_(theirs)], ["to", "subject", "body", "reason"])
 
 
@@ -95,3 +106,8 @@ def remits_close_approval(
     platform: Platform, db: Transaction, account_id: int, data_mode: str, key: str, reason: str
 ) -> Iterator[int]:
     yield from approvals.withdraw(platform, db, account_id, data_mode, key, reason)
+
+
+@hookimpl
+def remits_search_sources() -> Iterator[SearchSource]:
+    yield TICKETS

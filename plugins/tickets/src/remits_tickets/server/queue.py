@@ -17,6 +17,7 @@ from remits_tickets.contract.values import Priority, QueueOrder, TicketStatus
 from remits_tickets.server import views
 from remits_tickets.server.agents import claims
 from remits_tickets.server.handle import TicketHandle, lock_tickets
+from remits_tickets.server.search.matching import has_text, uses_fts, without_index
 from remits_tickets.server.tables import Claim, Ticket
 
 ORDERS: dict[QueueOrder, tuple[Any, ...]] = {
@@ -65,7 +66,7 @@ def listing(call: Call, query: QueueQuery) -> Queue:
     db, order, end, total = call.db, ORDERS[query.sort_by], query.offset + query.limit, 0
     ids: list[int] = []
     found: list[Select[int]] = []
-    for scope in queue_scopes(call):
+    for scope in _searched_scopes(call, query.search) if query.search else queue_scopes(call):
         conditions = [*scope, *_filters(query)]
         first = select(Ticket.id).where(*conditions).order_by(*order).limit(end)
         if some := db.scalars(first).all():
@@ -75,6 +76,13 @@ def listing(call: Call, query: QueueQuery) -> Queue:
     among = or_(false(), *map(Ticket.id.in_, found)) if query.offset else Ticket.id.in_(ids)
     tickets = db.scalars(select(Ticket).where(among).order_by(*order).offset(query.offset).limit(query.limit)).all()
     return Queue(tickets=views.summaries(db, tickets), **counts(tickets, total, query.offset))
+
+
+def _searched_scopes(call: Call, text: str) -> list[list[ColumnElement[bool]]]:
+    own, implemented = queue_scopes(call)
+    if uses_fts(call.db, text):
+        own[0] = without_index(Ticket.account_id) == call.account_id
+    return [[*scope, has_text(call.db, text)] for scope in (own, implemented)]
 
 
 def _filters(query: QueueQuery) -> Iterator[ColumnElement[bool]]:
@@ -99,13 +107,6 @@ def _filters(query: QueueQuery) -> Iterator[ColumnElement[bool]]:
     for slot in ("workstream", "board_stage", "planned_in"):
         if value := getattr(query, slot):
             yield func.lower(getattr(Ticket, slot)) == func.lower(value)
-    if query.search:
-        yield or_(
-            *(
-                column.icontains(query.search, autoescape=True)
-                for column in (Ticket.subject, Ticket.description, Ticket.tags)
-            )
-        )
 
 
 def reclaim(call: Call, request: ReclaimRequest) -> Reclaimed:

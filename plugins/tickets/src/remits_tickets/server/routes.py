@@ -22,6 +22,7 @@ from remits_tickets.contract import (
 from remits_tickets.server import queue, views
 from remits_tickets.server.handle import TicketHandle
 from remits_tickets.server.rules import changes, deliveries, leases, lifecycle
+from remits_tickets.server.search.matching import likely_duplicates
 from remits_tickets.server.tables import Delivery, Ticket
 
 routes = Routes()
@@ -30,7 +31,9 @@ routes = Routes()
 @routes.serve(contract.CREATE)
 def create(call: Call, request: NewTicket) -> Changed:
     """Open a ticket for the world's account."""
-    return lifecycle.create(call, request, call.account_id)
+    created = lifecycle.create(call, request, call.account_id)
+    alike = likely_duplicates(call.db, created.ticket_id, created.subject, **call.row_scope) if created.created else []
+    return created.model_copy(update={"likely_duplicates": alike})
 
 
 @routes.serve(contract.CHANGE, subject=lambda change: change.subject)

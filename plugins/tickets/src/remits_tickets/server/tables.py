@@ -4,11 +4,13 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
-from remits_platform.server.database import Serial, Table, now
+from remits_platform.server.database import NOT_EXPORTED, Serial, Table, now
 
 
 class Ticket(Table):
     """The table of tickets."""
+
+    # On SQLite, rebuilding this table or the history's drops the triggers that migration 0005 made for searches.
 
     __tablename__ = "tickets"
     __table_args__ = (
@@ -19,6 +21,7 @@ class Ticket(Table):
         ),
         Index("ix_tickets_own_status", "account_id", "data_mode", "status", "urgency", "id"),
         Index("ix_tickets_own_recent", "account_id", "data_mode", "status", "updated_at"),
+        Index("ix_tickets_implemented_recent", "implementation_account_id", "data_mode", "delegated", "updated_at"),
         Index(
             "ix_tickets_implemented_status", "implementation_account_id", "data_mode", "delegated", "status", "urgency"
         ),
@@ -88,6 +91,8 @@ class TicketEvent(Table):
     follow_up: Mapped[bool]
     """Somebody else's words, which a worker must read."""
     data: Mapped[dict[str, Any]]
+    text: Mapped[str | None] = mapped_column(info=NOT_EXPORTED)
+    """What somebody wrote in `data`, for searches."""
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 

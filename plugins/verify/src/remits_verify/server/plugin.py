@@ -6,10 +6,11 @@ from sqlalchemy import ColumnElement, select
 from remits_cli.activity import Section
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction
-from remits_platform.server.hooks import ActivityScope, Copies, DataScope, Migrations, Platform, hookimpl
+from remits_platform.server.hooks import ActivityScope, Copies, DataScope, Migrations, Platform, SearchSource, hookimpl
 from remits_platform.server.routing import Routes
 from remits_verify.server import activity, evidence_routes, inspection, lifecycle, reports, retention
 from remits_verify.server.hookspecs import VerifyHooks
+from remits_verify.server.search_source import VERIFICATIONS
 from remits_verify.server.tables import PacketRecord, VerificationRecord
 
 
@@ -57,3 +58,8 @@ def remits_needed_receipts(db: Transaction) -> Iterator[ColumnElement[bool]]:
 @hookimpl
 def remits_needed_snapshots(db: Transaction) -> Iterator[str]:
     return retention.needed_snapshots(db)
+
+
+@hookimpl
+def remits_search_sources() -> Iterator[SearchSource]:
+    yield VERIFICATIONS

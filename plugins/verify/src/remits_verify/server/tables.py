@@ -11,6 +11,7 @@ class VerificationRecord(Table):
     __tablename__ = "verifications"
     __table_args__ = (
         Index(None, "account_id", "status", "created_at"),
+        Index("ix_verifications_recent", "account_id", "data_mode", "updated_at"),
         Index(None, "workspace", "account_id", "status", "created_at"),
         Index(None, "workstream_id", "account_id", "status", "created_at"),
     )
@@ -35,6 +36,7 @@ class VerificationRecord(Table):
     packet_count: Mapped[int] = mapped_column(default=0)
     last_packet_at: Mapped[datetime | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
+    updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now, nullable=True)
 
 
 class PacketRecord(Table):

@@ -107,7 +107,9 @@ def history(call: Call, request: HistoryRequest) -> RevisionList:
     """The revisions of the world's branch, newest first."""
     db, trunk = call.db, trunk_name(call.db, call.account_id)
     scope = [Revision.account_id == call.account_id]
-    if not request.all_branches:
+    if request.revision:
+        scope.append(Revision.number == request.revision)
+    elif not request.all_branches:
         scope.append(Revision.branch == own_branch(db, call.account_id, call.claim.git_branch))
     rows = db.execute(
         select(Revision, User.email)

@@ -118,6 +118,8 @@ class Lookup(ToolInput):
     """Words, each of which must begin a word of the document."""
     source_id: Label | None = Field(None, validation_alias=AliasChoices("sourceId", "documentId"))
     collection: Collection | None = None
+    category: Label | None = None
+    """Search no documents, but only this kind of thing that `recall` knows, such as `ticket`."""
     limit: Limit = Field(10, validation_alias=AliasChoices("limit", "pageSize"))
 
     @property
@@ -206,10 +208,24 @@ def find_documents(
 
 
 def index_search(use: ToolUse, asked: Lookup) -> object:
-    """Find documents of any collection by the words in them, best first. It uses the database's full-text index."""
+    """Find documents of any collection by the words in them, best first.
+
+    Without a collection or a sourceId, `hits` has what `recall` finds too: tickets, notes, docs and more.
+    """
     terms = list(dict.fromkeys(words(asked.query)))[:30]
     if not (terms or asked.source_id):
         raise ComponentCode.BAD_TOOL_INPUT("mcp_index_search: give a query with a word in it, or a sourceId")
+    if asked.collection or asked.source_id:
+        if asked.category:
+            raise ComponentCode.BAD_TOOL_INPUT("mcp_index_search: a category goes with no collection or sourceId")
+        return _documents_with(use, asked, terms)
+    wanted = {"account_id": use.account_id, "query": asked.query, "category": asked.category, "limit": asked.limit}
+    hits = use.call.platform.gather("remits_index_hits", call=use.call, **wanted)
+    return ({"results": [], **counts([], 0)} if asked.category else _documents_with(use, asked, terms)) | {"hits": hits}
+
+
+def _documents_with(use: ToolUse, asked: Lookup, terms: list[str]) -> dict[str, Any]:
+    """By the database's full-text index."""
     query, db = in_scope(use, asked.collection), use.call.db
     if asked.source_id:
         query = query.where(Document.id == asked.source_id)

@@ -1,0 +1,1 @@
+"""Finds tickets by what people wrote in them."""
