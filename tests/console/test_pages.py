@@ -36,7 +36,8 @@ def test_every_page_answers_keeps_text_as_text_and_leaves_no_trace_in_the_checko
 
 
 def test_pages_say_what_the_commands_that_they_name_say(furnished):
-    shown = re.findall(r"<code>remits-cli (.*?)</code>", furnished.client.get(furnished.pages["ticket"]).text)
+    page = re.sub("</?span>", "", furnished.client.get(furnished.pages["ticket"]).text)
+    shown = re.findall(r"<code>remits-cli (.*?)</code>", page)
     assert furnished.repo.ok(*shlex.split(unescape(shown[0])))["resolution"] in text_of(furnished, "ticket")
     expected = {
         "inbox": ["Round half up", "Refund 480", "Refuse absurd amounts", "could not convert string to float"],
@@ -55,6 +56,11 @@ def test_the_lines_of_a_run_lead_to_the_source_that_ran(furnished):
     suite = client.get(unescape(re.search(r'href="([^"]*/source/[^"#]*)', page)[1])).text
     action = client.get(unescape(re.search(r'href="([^"]*_PostInvoice[^"]*)', suite)[1])).text
     assert ("0.25" in action, "0.25" in text_of(furnished, "source")) == (True, False)
+
+
+def test_the_rows_of_the_overview_can_be_opened(furnished):
+    page = furnished.client.get(furnished.pages["overview"]).text
+    assert [name for name in ("lane", "test-run", "verification") if furnished.pages[name] not in page] == []
 
 
 def test_the_short_lists_can_be_searched_too(furnished):

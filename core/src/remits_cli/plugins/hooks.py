@@ -139,6 +139,8 @@ class Panel:
     rows: str
     columns: dict[str, str]
     """Each heading, and the field of a row that it shows. Dots go deeper."""
+    page: str | None = None
+    """The account's page that a row leads to, with its fields in braces, such as `tests/{taskId}`."""
 
 
 class CoreHooks:

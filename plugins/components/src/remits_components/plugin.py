@@ -45,7 +45,7 @@ def remits_panels() -> Iterator[Panel]:
         "Entries": "overlay",
         "Staged": "stagedAt",
     }
-    yield Panel("Lanes", ("components", "lanes"), "lanes", columns)
+    yield Panel("Lanes", ("components", "lanes"), "lanes", columns, "components/lanes?lane-id={laneId}")
 
 
 @hookimpl(optionalhook=True)

@@ -1,7 +1,9 @@
 """The two pages that are the console's own. Plugins fill them."""
 
+import re
 from functools import reduce
 from typing import Any
+from urllib.parse import quote
 
 from remits_cli import Effect, Exit, RemitsError
 from remits_console.visits import Visit
@@ -22,7 +24,9 @@ def overview(visit: Visit) -> str:
     return visit.render("overview.html", identity=identity, added=visit.slot("overview"), panels=panels)
 
 
-def _panel(visit: Visit, title: str, command: list[str], rows: str, columns: dict[str, str]) -> dict[str, Any]:
+def _panel(
+    visit: Visit, title: str, command: list[str], rows: str, columns: dict[str, str], page: str | None
+) -> dict[str, Any]:
     try:
         result, problem = visit.read(*command), None
     except RemitsError as error:
@@ -30,8 +34,14 @@ def _panel(visit: Visit, title: str, command: list[str], rows: str, columns: dic
             raise
         result, problem = None, error.message
     found = result.get(rows, [])[:MOST_ROWS] if isinstance(result, dict) else []
-    cells = [[_field(row, path) for path in columns.values()] for row in found]
+    cells = [
+        (page and visit.url() + _filled(page, row), [_field(row, path) for path in columns.values()]) for row in found
+    ]
     return {"title": title, "headings": list(columns), "rows": cells, "problem": problem}
+
+
+def _filled(page: str, row: object) -> str:
+    return re.sub(r"\{([\w.]+)\}", lambda name: quote(str(_field(row, name[1])), safe=""), page)
 
 
 def _field(row: object, path: str) -> object:

@@ -15,7 +15,7 @@ def remits_commands() -> Iterator[Command]:
 @hookimpl
 def remits_panels() -> Iterator[Panel]:
     columns = {"Suites": "suites", "Verdict": "status", "Passed": "passed", "Failed": "failed", "Ran": "createdAt"}
-    yield Panel("Test runs", ("test", "runs", "--limit", "8"), "runs", columns)
+    yield Panel("Test runs", ("test", "runs", "--limit", "8"), "runs", columns, "tests/{taskId}")
 
 
 @hookimpl(optionalhook=True)

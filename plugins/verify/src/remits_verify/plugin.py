@@ -46,7 +46,13 @@ def remits_observers() -> Iterator[Observer]:
 @hookimpl
 def remits_panels() -> Iterator[Panel]:
     columns = {"Summary": "summary", "State": "status", "Verdict": "verdict", "Last evidence": "lastPacketAt"}
-    yield Panel("Verifications", ("verify", "list", "--this-mode", "--max", "8"), "envelopes", columns)
+    yield Panel(
+        "Verifications",
+        ("verify", "list", "--this-mode", "--max", "8"),
+        "envelopes",
+        columns,
+        "verifications/{envelopeId}",
+    )
 
 
 @hookimpl(optionalhook=True)
