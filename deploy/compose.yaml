@@ -1,6 +1,5 @@
-# Untested. Two replicas and two workers on one PostgreSQL, behind Caddy, which gets the certificate.
-# Put DOMAIN, POSTGRES_PASSWORD (letters and digits) and REMITS_SECRETS_KEY in deploy/.env,
-# and the platform's settings in deploy/settings.json.
+# Two replicas and two workers on one PostgreSQL, behind Caddy, which gets the certificate.
+# docs/team.md says what to put in .env and settings.json, and what of this has been run.
 name: remits
 
 x-node: &node
@@ -9,7 +8,7 @@ x-node: &node
     REMITS_DATABASE_URL: postgresql://remits:${POSTGRES_PASSWORD:?}@database/remits
     REMITS_SECRETS_KEY: ${REMITS_SECRETS_KEY:-}
     REMITS_SETTINGS: /settings.json
-  volumes: [./settings.json:/settings.json:ro]
+  volumes: [./settings.json:/settings.json:ro, git-access:/home/remits/.ssh]
   # bubblewrap needs user namespaces and a /proc of its own, which Docker's defaults deny.
   security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
   cap_drop: [ALL]
@@ -24,9 +23,11 @@ services:
   replica:
     <<: *node
     command: serve --host 0.0.0.0 --proxy 172.29.0.0/24 --public-url https://${DOMAIN:?} --metrics-port 9090
+    healthcheck: {test: curl --fail --silent http://127.0.0.1:8080/cli/ready, interval: 5s, start_period: 2m}
   worker:
     <<: *node
     command: worker --host 0.0.0.0 --metrics-port 9090
+    healthcheck: {test: curl --silent http://127.0.0.1:9090 | grep --quiet '^remits_database_up 1', interval: 5s, start_period: 2m}
   proxy:
     image: caddy:2
     command: caddy reverse-proxy --from ${DOMAIN:?} --to replica:8080
@@ -47,4 +48,4 @@ networks:
   default:
     ipam: {config: [{subnet: 172.29.0.0/24}]}
 
-volumes: {certificates: {}, database: {}}
+volumes: {certificates: {}, database: {}, git-access: {}}

@@ -51,7 +51,7 @@ def test_every_command_line_in_the_manual_parses(cli):
     for page in PAGES:
         blocks = "".join(re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)).replace("\\\n", " ")
         for line in re.findall(
-            r"(?:^|&& |\| )(?:\w+=\S+ )*(remits-cli (?!hello|COMMAND).*?)(?:$| && | \| | [<>] )", blocks, re.M
+            r"(?:^|&& |\| )(?:\w+=\S+ )*(remits-cli (?!hello|COMMAND).*?)(?:$| &$| && | \| | [<>] )", blocks, re.M
         ):
             try:
                 require_parses(plugins, re.sub(r"\bID\b|\bN\b", "1", line))

@@ -2,9 +2,8 @@
 
 import re
 import socket
-import subprocess
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,25 +12,14 @@ from playwright.sync_api import expect
 
 from remits_fixtures.driver import Cli
 from remits_fixtures.team import Team
-from support.backstage import eventually
 from support.browsers import faults_of
 from support.certificates import self_signed
 from support.people import auth, newcomer
 from support.relay import relay
+from support.servers import caddy, free_port, running
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=30_000)
-
-CADDYFILE = """{{
-    admin off
-    auto_https off
-}}
-https://:{port} {{
-    bind 127.0.0.1
-    tls {certificate} {key}
-    reverse_proxy {upstream}
-}}
-"""
 
 
 def press(page, name):
@@ -162,37 +150,19 @@ def test_every_page_is_accessible_and_has_a_way_on_and_anothers_invitation_says_
     assert faults == []
 
 
-@contextmanager
-def running(*argv, **options):
-    with subprocess.Popen(list(map(str, argv)), stdout=subprocess.PIPE, text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return not probe.connect_ex(("127.0.0.1", port))
-
-
 @pytest.fixture(scope="module")
 def company(postgresql_server, program, tmp_path_factory):
     """A team platform behind Caddy, whose people are known to the npm package oidc-provider."""
     folder, script = tmp_path_factory.mktemp("company"), Path(__file__).parents[1] / "support/oidc_server.js"
-    certificate, key = self_signed(program("openssl"), folder)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    url = f"https://127.0.0.1:{port}"
+    certificate, _ = self_signed(program("openssl"), folder)
+    url = f"https://127.0.0.1:{(port := free_port())}"
     operator = Cli.in_new_home(folder).with_env(REMITS_DATABASE_URL=postgresql_server.new_database())
     with running(program("node"), script, f"{url}/signin/callback") as provider, closing(Team(operator)) as team:
         issuer = next(line for line in provider.stdout if line.startswith("Issuer ")).split()[1]
         team.settings["oidc"] = {"issuer": issuer, "clientId": "remits", "clientSecret": "provider-secret"}
         replica = team.replica("--public-url", url, "--proxy", "127.0.0.1")
-        config = CADDYFILE.format(port=port, certificate=certificate, key=key, upstream=replica.url)
         operator.ok("platform", "admin", "ada@example.com")
-        with running(program("caddy"), "run", "--config", operator.write("Caddyfile", config), env={"HOME": folder}):
-            eventually(lambda: is_listening(port))
+        with caddy(program, folder, port, replica.url):
             yield SimpleNamespace(url=url, port=port, certificate=certificate, log=replica.log)
 
 

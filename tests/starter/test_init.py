@@ -4,6 +4,7 @@ import re
 import pytest
 import yaml
 
+from remits_fixtures.driver import Cli
 from support.backstage import shell
 from support.lines import index_of, require_parses
 from support.sources import ACTION, answer, returning, with_answer
@@ -28,7 +29,7 @@ def test_init_needs_no_git_identity_and_refuses_a_folder_in_use(cli):
 
 
 def test_an_init_that_failed_can_be_run_again(cli):
-    assert cli("init", "acme", "--base-url", "http://127.0.0.1:1").code == "NOT_SIGNED_IN"
+    assert cli("init", "acme", "--base-url", "http://127.0.0.1:1").code == "UNREACHABLE"
     assert cli.ok("init", "acme", "--empty")["adopted"] is False
 
 
@@ -90,3 +91,26 @@ def test_the_demo_breaks_and_mends_an_action_and_touches_no_state(cli):
     assert [step["exitCode"] for step in steps] == [0, 0, 0, 1, 0]
     assert any("2x  assert" in line for line in steps[3]["output"])
     assert {path.name for path in cli.state.iterdir()} == {"cache"}
+
+
+def test_two_laptops_first_accounts_are_never_taken_for_one(cli, tmp_path):
+    (tmp_path / "bob").mkdir()
+    bob = Cli.in_new_home(tmp_path / "bob")
+    try:
+        assert [each.ok("init", "acme", "--empty")["accountId"] for each in (cli, bob)] == [900001, 900001]
+        origin = cli.at("acme").git("remote", "get-url", "origin")
+        bob.git("clone", "--quiet", origin, "hers")
+        hers = bob.at("hers")
+        for line in ("whoami", "auth", "test run", "data collections --data-mode prod --account-id 900001"):
+            assert hers(*line.split()).outcome == (3, "ANOTHER_ACCOUNT"), line
+        assert hers("init").code == "ACCOUNT_IN_USE"
+        bob.ok("accounts", "link", 900001, "--repository", origin)
+        assert "another platform's account" in bob("components", "sync", "--account-id", 900001).stderr
+
+        # As the manual says, to bring it to a platform on which its number is taken.
+        number = bob.ok("accounts", "create", "--name", "hers", "--repository", origin)["accountId"]
+        hers.write("account-info.json", json.dumps({"accountId": number}))
+        hers.land()
+        assert hers.ok("whoami")["accountName"] == "hers"
+    finally:
+        bob("platform", "stop")

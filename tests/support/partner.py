@@ -14,7 +14,8 @@ def partner(answer):
     class Handler(BaseHTTPRequestHandler):
         def reply(self):
             raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            body = None if "protobuf" in self.headers.get("Content-Type", "") else json.loads(raw or "null")
+            is_json = not any(each in self.headers.get("Content-Type", "") for each in ("protobuf", "urlencoded"))
+            body = json.loads(raw or "null") if is_json else None
             request = {"method": self.command, "path": self.path, "headers": dict(self.headers)}
             seen.append(request | {"body": body, "raw": raw, "thread": threading.current_thread()})
             self.send_response(200)

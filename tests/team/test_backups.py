@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 from contextlib import closing
 
@@ -9,10 +10,15 @@ from remits_fixtures.driver import Cli
 from remits_platform.server.database import Database, Table
 from remits_platform.server.host.plugins import ServerPlugins
 from support.backstage import eventually
-from support.sources import import_scan
+from support.durable import PROD, settled, start, waiting
+from support.operating import configured
+from support.people import newcomer
+from support.reviewing import handed_in, standing
+from support.sources import import_scan, returning, with_answer
 from support.teams import administrator
 from support.tickets import open_ticket, read
-from support.tools import use
+from support.tools import post, url_of, use
+from support.wheels import REQUIREMENTS, add_wheel
 
 
 def every_row(url):
@@ -126,3 +132,62 @@ def test_a_file_that_is_no_whole_backup_of_this_version_restores_nothing(cli, te
     }
     assert {name: team.operator("platform", "restore", cli.cwd / name).code for name in files} == files
     assert team.operator.ok("platform", "restore", cli.cwd / "whole")["tables"]["accounts"] == 4
+
+
+KEEPING = """
+def run(ctx):
+    return ctx.documents("scans").add({"file": ctx.files.keep(ctx.input["files"][0])})
+"""
+STEPPING = """
+import greeter
+
+def run(ctx):
+    note = ctx.step("note", lambda step: ctx.documents("notes").add({})["id"])
+    ctx.wait_for("go", "go")
+    return [note, greeter.VERSION]
+"""
+
+
+@pytest.mark.slow
+def test_files_steps_changes_and_package_locks_go_from_a_laptop_to_a_team_and_on_to_another(cli, team, tmp_path):
+    (index := tmp_path / "wheels").mkdir()
+    add_wheel(index, "greeter", "1.0")
+    repo, content = configured(cli, packageIndex=str(index)), os.urandom(5 << 20)
+    repo.write(REQUIREMENTS, "greeter")
+    repo.write("components/actions/new_Stepping.py", STEPPING)
+    repo.write("components/readers/new_Door.py", KEEPING)
+    repo.ok("components", "lock")
+    with_answer(repo, "before")
+    add_wheel(index, "greeter", "2.0")
+    run = start(repo, "Stepping", *PROD)
+    waiting(repo, run, *PROD)
+    [note] = repo.ok("data", "query", "notes", *PROD)["documents"]
+    post(url_of(repo, "Door", "--live", *PROD), files={"scan": ("scan.bin", content)}).raise_for_status()
+    ticket = handed_in(repo, {repo.file("actions/*_Answer.py").relative_to(repo.cwd): returning("after")})
+    cli.ok("platform", "backup", "laptop.backup")
+    cli.ok("platform", "stop")
+
+    def goes_on(user):
+        user.ok("signal", "go", *PROD)
+        assert settled(user, run, *PROD)["result"] == [note["id"], "1.0"]
+        assert user.ok("data", "query", "notes", *PROD)["total"] == 1
+        [scan] = user.ok("data", "query", "scans", *PROD)["documents"]
+        user.ok("data", "file", scan["file"]["id"], "--output", saved := user.state.parent / "scan.bin", *PROD)
+        assert saved.read_bytes() == content
+        assert "after" in user("ticket", "diff", "--ticket", ticket).stdout
+
+    team.settings["packageIndex"] = str(index)
+    team.operator.ok("platform", "restore", cli.cwd / "laptop.backup")
+    team.operator.ok("platform", "backup", tmp_path / "team.backup")
+    other = newcomer(tmp_path, "other")
+    other.write(str(other.state / "platform/settings.json"), json.dumps({"packageIndex": str(index)}))
+    other.ok("platform", "restore", tmp_path / "team.backup")
+    try:
+        goes_on(other.at(repo.cwd))
+    finally:
+        other.ok("platform", "stop")
+    team.worker()
+    goes_on(admin := administrator(team, team.replica()).at(repo.cwd))
+    admin.ok("ticket", "review", "--ticket", ticket, "--approve")
+    admin.ok("ticket", "land", "--ticket", ticket)
+    assert standing(admin, ticket) == ("resolved", "landed")

@@ -58,6 +58,7 @@ class PlatformClient:
     """Gets the tokens that the platform made for this command, which alone may be shown."""
     timeout: float
     prod_ceiling: str | None
+    account_uid: str | None
     locate: Callable[[], str]
     """Gives the host's URL as it is now."""
     token_for: Callable[[str | None], str]
@@ -131,7 +132,7 @@ class PlatformClient:
 
     def query(self) -> dict[str, Any]:
         """The world as query parameters, for the platform to check and complete."""
-        fields = self.claim.to_json().items()
+        fields = (self.claim.to_json() | {"accountUid": self.account_uid}).items()
         return {key: value for key, value in fields if value is not None and key not in _CLAIMED_BY_CLIENT_ALONE}
 
     def find_host(self) -> tuple[str, Route]:
@@ -148,10 +149,8 @@ class PlatformClient:
         url, route = self._host
         timeout = httpx.Timeout(self.timeout, connect=min(self.timeout, CONNECT_SECONDS))
         target = _parsed(url + path + (query and f"?{query}"))
-        extensions = {"timeout": timeout.as_dict()}
-        return route, httpx.Request(
-            method, target, headers={**_HEADERS, **headers}, content=content, extensions=extensions
-        )
+        headers, extensions = {**_HEADERS, **headers}, {"timeout": timeout.as_dict()}
+        return route, httpx.Request(method, target, headers=headers, content=content, extensions=extensions)
 
     def _send(
         self, method: str, path: str, *, headers: Mapping[str, str] = {}, query: str = "", content: bytes = b""

@@ -133,6 +133,7 @@ class App:
         from remits_cli.client.platform import PlatformClient
 
         chosen = ",".join(f"{name}={adapter}" for name, (adapter, _) in self.adapters.served_elsewhere().items())
+        info = self.checkout.info if self.checkout else {}
         return PlatformClient(
             replace(self.claim, adapters=chosen or None),
             self.env,
@@ -140,6 +141,7 @@ class App:
             self.output.minted,
             timeout=(self.options.get("timeout_ms") or 60_000) / 1000,
             prod_ceiling=self.prod_ceiling,
+            account_uid=info.get("accountUid") if info.get("accountId") == self.claim.repo_account_id else None,
             locate=self._locate,
             token_for=lambda rejected: self.authenticator.token(rejected),
             on_answer=self.complete_world,

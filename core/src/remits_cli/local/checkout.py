@@ -76,7 +76,7 @@ class Checkout:
 
     @cached_property
     def info(self) -> dict[str, Any]:
-        """The `accountId`, `name` and `type` in `account-info.json`, which is large for a large account."""
+        """The `accountId`, `accountUid`, `name` and `type` in `account-info.json`, which may be large."""
         return self._remembered(f"{self.root}/{ACCOUNT_INFO}", self._read_info)
 
     def _read_info(self) -> dict[str, Any]:
@@ -88,7 +88,7 @@ class Checkout:
             raise Code.BAD_ACCOUNT_INFO(f"{path} cannot be read: {error}.", fix=fix) from error
         if (number := account_id_in(info)) is None:
             raise Code.BAD_ACCOUNT_INFO(f"{path} has no numeric accountId.", fix=fix)
-        return {"accountId": number, "name": info.get("name"), "type": info.get("type")}
+        return {"accountId": number} | {key: info.get(key) for key in ("accountUid", "name", "type")}
 
     @cached_property
     def _tracked_state(self) -> list[str]:

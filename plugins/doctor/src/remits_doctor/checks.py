@@ -56,6 +56,16 @@ def connection(app: App) -> Finding:
     return Finding(health=Health.OK, summary=f"{app.world.base_url} knows you as {identity.email}")
 
 
+def repository(app: App) -> Finding | None:
+    """A team's platform has git credentials of its own, so the user's own push shows nothing."""
+    if not app.checkout or app.claim.host == EMBEDDED or "components sync" not in app.plugins.commands:
+        return None
+    error = app.invoke(["components", "sync", "--dry-run"]).error
+    if error and error.code in ("GIT_FAILED", "HOST_REFUSED"):
+        raise error
+    return None if error else Finding(health=Health.OK, summary="the platform can read it")
+
+
 def foreign_files(checkout: Checkout) -> list[str]:
     """The state files that came with the repository, relative to it."""
     state = checkout.state.root

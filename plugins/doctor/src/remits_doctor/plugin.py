@@ -16,7 +16,7 @@ def remits_commands() -> Iterator[Command]:
 def remits_health_checks() -> Iterator[HealthCheck]:
     for name in ("session", "plugins", "checkout"):
         yield HealthCheck(name, f"remits_doctor.checks:{name}")
-    for name in ("git", "state", "connection"):
+    for name in ("git", "state", "connection", "repository"):
         yield HealthCheck(name, f"remits_doctor.checks:{name}", in_status=False)
 
 

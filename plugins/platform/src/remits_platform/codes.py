@@ -14,6 +14,7 @@ class PlatformCode(ErrorCode):
     HTTP_FAILED = Exit.FAILED, "An HTTP request of the platform's got no answer, or too large a one."
     OAUTH_FAILED = Exit.FAILED, "An OAuth server gave no access token, or a secret for asking it is not stored."
     ACCOUNT_NOT_FOUND = Exit.BAD_INPUT, "The platform has no such account."
+    ANOTHER_ACCOUNT = Exit.REFUSED, "The checkout's account only shares its number with the platform's."
     ACCOUNT_EXISTS = Exit.REFUSED, "The account number is taken."
     ACCOUNT_IN_USE = Exit.REFUSED, "The account has children or running work, so it cannot be deleted."
     BAD_HIERARCHY = Exit.REFUSED, "The link would make a cycle, or the account is not a descendant."

@@ -116,6 +116,8 @@ class SettingsChange(Model):
 
 class AccountView(Model):
     account_id: int
+    account_uid: str = ""
+    """Tells it from the accounts that other platforms have given the same number."""
     name: str
     type: AccountType
     parent_ids: list[int]
@@ -163,6 +165,7 @@ class NewAccount(Model):
     name: Label
     type: AccountType
     account_id: Id | None = None
+    account_uid: Label | None = None
     parent_id: Id | None = None
     repository: Remote | None = None
     folder: Subfolder = ""
@@ -303,6 +306,7 @@ class Examination(Model):
     database: str
     problems: list[str]
     """Of the server halves."""
+    lacks_workers: bool = False
 
 
 EXAMINE = Endpoint("platform/examine", NoneType, Examination, Effect.READ)

@@ -44,3 +44,5 @@ def remits_session_keepers() -> Iterator[SessionKeeper]:
 def remits_health_checks() -> Iterator[HealthCheck]:
     yield HealthCheck("platform", "remits_platform.commands.lifecycle:health")
     yield HealthCheck("server", "remits_platform.commands.lifecycle:server_health", in_status=False)
+    for name in ("settings", "machine", "database"):
+        yield HealthCheck(f"server-{name}", f"remits_platform.commands.server_checks:{name}", in_status=False)

@@ -3,9 +3,17 @@ from types import NoneType
 from remits_cli import Effect, Endpoint, Model
 
 
+class SandboxFault(Model):
+    """Why component code cannot be confined."""
+
+    cause: str
+    fix: str
+
+
 class Workers(Model):
     languages: list[str]
     confined: bool
+    fault: SandboxFault | None = None
     inherited_limits: str | None = None
 
 

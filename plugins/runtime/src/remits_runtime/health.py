@@ -13,8 +13,9 @@ def workers(app: App) -> Finding:
         )
     if found.confined:
         return Finding(health=Health.OK, summary=f"{runs}, confined by bubblewrap")
+    cause, fix = (f", because {found.fault.cause}", found.fault.fix) if found.fault else ("", "Install bubblewrap.")
     return Finding(
         health=Health.WARN,
-        summary=f"{runs}, not confined: components have the rights of the platform's owner",
-        fix="On Linux, install bubblewrap, then run `remits-cli platform stop`.",
+        summary=f"{runs}, not confined{cause}. Components have the rights of the platform's owner.",
+        fix=f"{fix} Then run `remits-cli platform stop`.",
     )

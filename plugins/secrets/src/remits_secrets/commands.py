@@ -4,14 +4,16 @@ import getpass
 
 import click
 
-from remits_cli import App, Code, Effect, NextAction, RemitsError, command, group
+from remits_cli import App, Code, Effect, Model, NextAction, RemitsError, command, group
 from remits_cli.options import duration_option, limit
+from remits_cli.text import count
 from remits_secrets import contract, env_file, render
 from remits_secrets.codes import SecretCode
 from remits_secrets.contract import (
     LONGEST,
     SHORTEST,
     EnvFile,
+    KeyRotation,
     LeasedSecret,
     LeaseRequest,
     NewSecret,
@@ -154,4 +156,17 @@ def audit(app: App, name: str | None, limit: int) -> SecretAudit:
     return found
 
 
-secrets = group(set_secret, delete, status, lease, env, revoke, audit)
+@command("rotate-key", effect=Effect.PROD_WRITE, inherits_account=False, render=render.rotation, attended=True)
+def rotate_key(app: App) -> KeyRotation:
+    """Change the key that all accounts' secrets are encrypted with. Only an administrator of the whole platform may.
+
+    The embedded platform makes the new key itself. Start a team's with REMITS_SECRETS_KEY=NEW,OLD first.
+    """
+    done = app.client.call(contract.ROTATE_KEY, Model())
+    if done.unreadable:
+        app.warn(f"No key opens {count(done.unreadable, 'stored value')}. Add the key that did, and run this again.")
+    app.suggest("Check the platform", "doctor")
+    return done
+
+
+secrets = group(set_secret, delete, status, lease, env, revoke, audit, rotate_key)

@@ -115,6 +115,21 @@ class SecretAudit(Listing):
     entries: list[SecretUse]
 
 
+class KeyStatus(Model):
+    keys: int
+
+
+class KeyRotation(Model):
+    made_key: bool
+    changed: int
+    """Secrets, OAuth tokens and kept requests that were under another key than the first."""
+    unreadable: int
+    """Those that no key opens. They are left as they are."""
+    receipt_id: str | None = None
+
+
+KEYS = Endpoint("secrets/keys", NoneType, KeyStatus, Effect.READ)
+ROTATE_KEY = Endpoint("secrets/keys/rotate", Model, KeyRotation, Effect.PROD_WRITE)
 SET = Endpoint("secrets/set", NewSecret, SecretChanged, Effect.WRITE)
 DELETE = Endpoint("secrets/delete", SecretRef, SecretChanged, Effect.WRITE)
 STATUS = Endpoint("secrets/status", NoneType, Vault, Effect.READ)

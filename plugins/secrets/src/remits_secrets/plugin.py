@@ -11,3 +11,4 @@ def remits_commands() -> Iterator[Command]:
 @hookimpl
 def remits_health_checks() -> Iterator[HealthCheck]:
     yield HealthCheck("secrets-file", "remits_secrets.health:secrets_file")
+    yield HealthCheck("secrets-key", "remits_secrets.health:secrets_key", in_status=False)

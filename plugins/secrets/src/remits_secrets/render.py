@@ -2,7 +2,7 @@ import shlex
 from collections.abc import Iterator
 
 from remits_cli.text import count, some, table, timestamp
-from remits_secrets.contract import EnvFile, Revoked, SecretAudit, SecretChanged, Vault
+from remits_secrets.contract import EnvFile, KeyRotation, Revoked, SecretAudit, SecretChanged, Vault
 
 
 def changed(found: SecretChanged) -> list[str]:
@@ -37,3 +37,10 @@ def audit(found: SecretAudit) -> Iterator[str]:
         (timestamp(each.at), each.action, some(each.names), each.user, each.component or each.lease_id or "")
         for each in found.entries
     )
+
+
+def rotation(done: KeyRotation) -> Iterator[str]:
+    yield f"Encrypted {count(done.changed, 'value')} with the new key."
+    if done.made_key:
+        yield "It is the first in the platform's file secrets-key, of which you need a new copy."
+    yield "The old key is still needed to open backups from before now."

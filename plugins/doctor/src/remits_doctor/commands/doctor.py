@@ -7,6 +7,7 @@ from remits_cli.text import describe_error, some, table
 from remits_doctor.checks import foreign_files
 
 LEGACY_STATE = ("tool-responses", "verification")
+NAMED = (Source.FLAG, Source.ENVIRONMENT)
 
 
 class Checkup(Model):
@@ -47,6 +48,13 @@ def render_local_state(state: LocalState) -> Iterator[str]:
     )
 
 
+def _applies(app: App, check: Extension) -> bool:
+    has_store = any(map(app.env.get, ("REMITS_DATABASE_URL", "REMITS_SETTINGS")))
+    on_server = has_store and not app.checkout and app.claim.sources.get("host") not in NAMED
+    name = check.fields["name"]
+    return name in ("plugins", "git", "state") or name.startswith("server-") == on_server
+
+
 def _run(app: App, checks: list[Extension]) -> Checkup:
     findings = {}
     # What the other checks rest on comes first.
@@ -74,8 +82,12 @@ def status(app: App) -> Checkup:
 
 @command(effect=Effect.READ, render=render_checkup)
 def doctor(app: App) -> Checkup:
-    """Run every health check, including a request to the platform. Exits 1 if one fails."""
-    checkup = _run(app, app.plugins.extensions("health_checks"))
+    """Run every health check, including a request to the platform. Exits 1 if one fails.
+
+    On a team's server, where REMITS_DATABASE_URL or REMITS_SETTINGS is set and no host or checkout is meant, it checks
+    the settings, the machine and the database instead, and starts nothing.
+    """
+    checkup = _run(app, [each for each in app.plugins.extensions("health_checks") if _applies(app, each)])
     if not checkup.healthy:
         failed = (name for name, finding in checkup.checks.items() if finding.health is Health.FAIL)
         raise Code.UNHEALTHY(

@@ -63,6 +63,7 @@ def list_accounts(app: App) -> AccountList:
     help="The account's place in the hierarchy.",
 )
 @click.option("--id", "number", type=int, metavar="ID", help="Take this number, in place of the next free one.")
+@click.option("--uid", metavar="UID", help="With --id: the accountUid in the account-info.json of its repository.")
 @click.option("--http-audits", is_flag=True, help="Keep the HTTP traffic of its components, with secrets masked.")
 @parent
 @repository
@@ -72,16 +73,20 @@ def create(
     name: str,
     kind: AccountType,
     number: int | None,
+    uid: str | None,
     http_audits: bool,
     parent_id: int | None,
     repository: str | None,
     folder: str,
 ) -> AccountView:
     """Create an account."""
+    if uid and not number:
+        raise Code.USAGE("--uid goes with --id.")
     request = NewAccount(
         name=name,
         type=kind,
         account_id=number,
+        account_uid=uid,
         parent_id=parent_id,
         repository=_remote(app, repository, folder),
         folder=folder,

@@ -63,6 +63,9 @@ def health(app: App) -> Finding:
 
 def server_health(app: App) -> Finding:
     found = app.client.call(EXAMINE, None)
+    if found.lacks_workers:
+        fix = "On a server, start `remits-cli platform worker`."
+        return Finding(health=Health.FAIL, summary="no worker is running, so tests and Events wait for ever", fix=fix)
     if found.problems:
         fix = "Mend the plugin or the setting, or turn the plugin off with `remits-cli plugins disable NAME`."
         return Finding(health=Health.WARN, summary=" ".join(found.problems), fix=fix)

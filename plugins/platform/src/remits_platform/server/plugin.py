@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from remits_platform.server.access.uids import give_uids
 from remits_platform.server.admin import account_deletion, account_export, accounts, audit, sessions, tokens, users
 from remits_platform.server.admin.copies import Copies, DataScope, own_copies
 from remits_platform.server.admin.expiry import EXPIRY
@@ -30,7 +31,7 @@ def remits_routes() -> Iterator[Routes]:
 
 @hookimpl
 def remits_migrations() -> Iterator[Migrations]:
-    yield Migrations("platform", Path(__file__).with_name("migrations"), after=())
+    yield Migrations("platform", Path(__file__).with_name("migrations"), after=(), rebuilds={"0005": give_uids})
 
 
 @hookimpl

@@ -14,6 +14,7 @@ from remits_runtime.server.files.storage import FILE_ID, FileRow, StoredFiles, r
 from remits_runtime.server.hookspecs import Cipher, Runner, SecretStore
 from remits_runtime.server.http.inbound.url_tokens import URL_TOKEN_PREFIX, UrlTokenScope, by_token
 from remits_runtime.server.http.payloads import parsed
+from remits_runtime.server.http.sealed import SEALED_TABLES
 from remits_runtime.server.masking.masks import Masks
 from remits_runtime.server.masking.sanitizing import Sanitizer, refuse_masks, texts_in
 from remits_runtime.server.records.failed_runs import AnsweredCall, FailedRun
@@ -57,6 +58,7 @@ __all__ = [
     "FILES",
     "FILE_ID",
     "IS_WAITING",
+    "SEALED_TABLES",
     "SYSTEM_FIELDS",
     "URL_TOKEN_PREFIX",
     "AiTurn",

@@ -40,7 +40,7 @@ from remits_runtime.server.settings import RuntimeSettings
 from remits_runtime.server.tools import documents, logs, patching, records, running, sessions, toolbox, warehouse
 from remits_runtime.server.tools.toolbox import ToolUse
 from remits_runtime.server.workers import groovy, python
-from remits_runtime.server.workers.confinement import can_confine
+from remits_runtime.server.workers.confinement import can_confine, confinement_fault
 from remits_runtime.server.workers.launcher import inherited_limits
 from remits_runtime.server.workers.runners import runners_of
 
@@ -53,6 +53,7 @@ def workers(call: Call, _: None) -> Workers:
     return Workers(
         languages=[runner.language for runner in runners_of(call.platform) if not runner.missing],
         confined=can_confine(),
+        fault=confinement_fault(),
         inherited_limits=inherited_limits(),
     )
 
@@ -69,10 +70,11 @@ def remits_routes() -> Iterator[Routes]:
 
 @hookimpl
 def remits_team_obstacles() -> Iterator[RemitsError]:
-    if not can_confine():
+    if fault := confinement_fault():
         yield RuntimeCode.UNCONFINED(
-            "Component code cannot be confined here, so it could read the platform's settings and database.",
-            fix="Install bubblewrap, and allow this user to make namespaces: `bwrap --unshare-all --bind / / true`.",
+            f"Component code cannot be confined here, because {fault.cause}. "
+            "It could read the platform's settings and database.",
+            fix=fault.fix,
         )
 
 

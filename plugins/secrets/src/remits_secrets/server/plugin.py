@@ -11,14 +11,14 @@ from remits_platform.server.hooks import Migrations, Platform, Retention, hookim
 from remits_platform.server.offers import ContextCall
 from remits_platform.server.routing import Routes
 from remits_runtime.server.api import Cipher, Run, SecretStore
-from remits_secrets.server import routes, vault
+from remits_secrets.server import rotation, routes, vault
 from remits_secrets.server.settings import SecretsSettings
 from remits_secrets.server.tables import Secret, SecretLease
 
 
 @hookimpl
 def remits_routes() -> Iterator[Routes]:
-    yield routes.routes
+    yield from (routes.routes, rotation.routes)
 
 
 @hookimpl

@@ -1,10 +1,13 @@
-"""Secrets at rest: AES-256-GCM, bound to their account, data mode and name, under a key kept outside the store."""
+"""Secrets at rest: AES-256-GCM, bound to their account, data mode and name, under a key kept outside the store.
+
+There may be several keys, with commas between them. The first encrypts, and each decrypts.
+"""
 
 import base64
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import bindparam, select
 
@@ -25,6 +28,10 @@ _IN_MODE = select(Secret).filter_by(account_id=bindparam("account"), data_mode=b
 _CHECK = NextAction.of("Check again", "secrets", "status")
 
 
+def label_of(secret: Any) -> str:
+    return f"{secret.account_id}/{secret.data_mode}/{secret.name}"
+
+
 def stored_in(db: Transaction, account_id: int, data_mode: str) -> list[Secret]:
     return list(db.scalars(_IN_MODE, {"account": account_id, "mode": data_mode}))
 
@@ -42,11 +49,11 @@ def seal(platform: Platform, db: Transaction, secret: Secret, value: str) -> Non
     db.lock("secrets")
     if other := db.scalar(select(Secret).limit(1)):
         unseal(platform, other)
-    secret.sealed = encrypt(platform, db, _label(secret), value.encode())
+    secret.sealed = encrypt(platform, db, label_of(secret), value.encode())
 
 
 def unseal(platform: Platform, secret: Secret) -> str:
-    return decrypt(platform, _label(secret), secret.sealed).decode()
+    return decrypt(platform, label_of(secret), secret.sealed).decode()
 
 
 def encrypt(platform: Platform, db: Transaction, label: str, content: bytes) -> bytes:
@@ -54,20 +61,38 @@ def encrypt(platform: Platform, db: Transaction, label: str, content: bytes) -> 
     if not (platform.team or _key_text(platform)):
         db.lock("secrets")
         if not (_key_text(platform) or db.scalar(select(Secret.name).limit(1))):
-            _folder(platform).write_text(KEY_FILE, base64.b64encode(os.urandom(KEY_BYTES)).decode() + "\n")
+            _folder(platform).write_text(KEY_FILE, f"{_new_key()}\n")
     nonce = os.urandom(NONCE_BYTES)
-    return nonce + _cipher(platform).encrypt(nonce, content, label.encode())
+    return nonce + _ciphers(platform)[0].encrypt(nonce, content, label.encode())
 
 
 def decrypt(platform: Platform, label: str, sealed: bytes) -> bytes:
-    from cryptography.exceptions import InvalidTag
+    for cipher in _ciphers(platform):
+        if (content := _opened(cipher, label, sealed)) is not None:
+            return content
+    raise SecretCode.SECRETS_KEY_WRONG(
+        "The platform's key does not open the stored secrets.", _CHECK, fix=_key_fix(platform)
+    )
 
-    try:
-        return _cipher(platform).decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], label.encode())
-    except InvalidTag:
-        raise SecretCode.SECRETS_KEY_WRONG(
-            "The platform's key does not open the stored secrets.", _CHECK, fix=_key_fix(platform)
-        ) from None
+
+def is_under_first_key(platform: Platform, label: str, sealed: bytes) -> bool:
+    return _opened(_ciphers(platform)[0], label, sealed) is not None
+
+
+def key_count(platform: Platform) -> int:
+    return len(_ciphers(platform)) if _key_text(platform) else 0
+
+
+def renew_key_file(platform: Platform) -> bool:
+    """Put a new key before the others, which older backups need. False unless the keys are in the platform's file."""
+    if platform.team or _given_keys(platform):
+        return False
+    with platform.database.write() as db:
+        db.lock("secrets")
+        if problem := key_problem(platform, db.scalar(select(Secret).limit(1))):
+            raise problem
+        _folder(platform).write_text(KEY_FILE, f"{_new_key()},{_key_text(platform)}".removesuffix(",") + "\n")
+    return True
 
 
 def key_problem(platform: Platform, secret: Secret | None) -> RemitsError | None:
@@ -105,22 +130,39 @@ def values(platform: Platform, account_id: int, data_mode: str) -> Iterator[str]
             yield unseal(platform, secret)
 
 
-def _cipher(platform: Platform) -> "AESGCM":
+def _opened(cipher: "AESGCM", label: str, sealed: bytes) -> bytes | None:
+    from cryptography.exceptions import InvalidTag
+
+    with suppress(InvalidTag):
+        return cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], label.encode())
+    return None
+
+
+def _ciphers(platform: Platform) -> list["AESGCM"]:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
     if not (text := _key_text(platform)):
         raise SecretCode.SECRETS_KEY_MISSING("The platform has no key for secrets.", _CHECK, fix=_key_fix(platform))
     with suppress(ValueError):
-        if len(key := base64.b64decode(text, validate=True)) == KEY_BYTES:
-            return AESGCM(key)
+        keys = [base64.b64decode(each, validate=True) for each in text.replace(",", " ").split()]
+        if {len(each) for each in keys} == {KEY_BYTES}:
+            return list(map(AESGCM, keys))
     raise SecretCode.SECRETS_KEY_WRONG(
         f"The platform's key for secrets is not {KEY_BYTES} bytes in base64.", _CHECK, fix=_key_fix(platform)
     )
 
 
+def _new_key() -> str:
+    return base64.b64encode(os.urandom(KEY_BYTES)).decode()
+
+
+def _given_keys(platform: Platform) -> str | None:
+    return platform.settings_of(SecretsSettings).secrets_key or os.environ.get(KEY_VARIABLE)
+
+
 def _key_text(platform: Platform) -> str:
-    given = platform.settings_of(SecretsSettings).secrets_key or os.environ.get(KEY_VARIABLE)
-    return (given or (not platform.team and _folder(platform).read_text(KEY_FILE)) or "").strip("\ufeff \r\n")
+    found = _given_keys(platform) or (not platform.team and _folder(platform).read_text(KEY_FILE))
+    return (found or "").strip("\ufeff \r\n")
 
 
 def _key_fix(platform: Platform) -> str:
@@ -134,7 +176,3 @@ def _key_fix(platform: Platform) -> str:
 
 def _folder(platform: Platform) -> StateFolder:
     return StateFolder(platform.folder, lambda _: None)
-
-
-def _label(secret: Secret) -> str:
-    return f"{secret.account_id}/{secret.data_mode}/{secret.name}"

@@ -1,8 +1,10 @@
+import re
 import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,7 +12,10 @@ from remits_cli import ACCOUNT_INFO, EMBEDDED, App, Checkout, Code, Effect, Mode
 from remits_cli.options import BASE_URL
 from remits_starter.accounts import Setup
 from remits_starter.codes import StarterCode
-from remits_starter.project_files import OWN_FILES, write_project_files
+from remits_starter.project_files import write_project_files
+
+_IN_A_NEW_REPOSITORY = re.compile(r"\.git|\.gitignore|\.gitattributes|(README|LICEN[CS]E)(\.\w+)?", re.I)
+"""What git hosts offer to put there."""
 
 
 class Initialized(Model):
@@ -47,9 +52,17 @@ def render(result: Initialized) -> Iterator[str]:
     world=[BASE_URL],
     render=render,
     attended=True,
-    examples=["acme", "acme --empty"],
+    terminal=True,
+    examples=[
+        "acme",
+        "acme --empty",
+        "acme --base-url https://remits.example.com --repository git@git.example.com:team/acme.git",
+    ],
 )
 @click.argument("directory", default=".")
+@click.option(
+    "--repository", metavar="URL", help="Clone this repository into DIRECTORY first. A team's account needs one."
+)
 @click.option("--empty", is_flag=True, help="Only the account and its repository, without the sample.")
 @click.option(
     "--language",
@@ -62,12 +75,23 @@ def render(result: Initialized) -> Iterator[str]:
     is_flag=True,
     help="In an existing account repository too, write the project files that it lacks.",
 )
-def init(app: App, directory: str, empty: bool, nested: bool, project_files: bool, language: str | None) -> Initialized:
+def init(
+    app: App,
+    directory: str,
+    repository: str | None,
+    empty: bool,
+    nested: bool,
+    project_files: bool,
+    language: str | None,
+) -> Initialized:
     """Make DIRECTORY the repository of a new account, with sample components synced and a session.
 
-    Its `origin` is a bare repository in the state folder. If DIRECTORY is an account repository already, the platform
-    adopts that account and its components, and nothing is written to its remote. Inside another git
-    repository, and unless that ignores it, DIRECTORY becomes an account of that repository.
+    Its `origin` is a bare repository in the state folder. With --repository, or in a clone of a new repository, the
+    first commits are pushed there instead. On a team's platform, it first signs you in.
+
+    If DIRECTORY is an account repository already, the platform adopts that account and its components, and nothing is
+    written to its remote. Inside another git repository, and unless that ignores it, DIRECTORY becomes an account of
+    that repository.
 
     A new account also gets project files: AGENTS.md, settings for mypy and Pyright, and a GitHub workflow.
     """
@@ -76,23 +100,35 @@ def init(app: App, directory: str, empty: bool, nested: bool, project_files: boo
         raise Code.USAGE("--language chooses the sample's, and no sample is written here.")
     named = app.claim.sources.get("host") in (Source.FLAG, Source.ENVIRONMENT)
     setup = Setup(app, folder, str(app.claim.host) if named else EMBEDDED)
-    if (folder / ACCOUNT_INFO).is_file():
-        facts = setup.adopt(checkout := Checkout(folder, app.env, app.warn))
-        facts["project_files"] = write_project_files(folder, checkout.git_root or folder) if project_files else []
-    elif folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise StarterCode.FOLDER_IN_USE(
-            f"{folder} is not empty, and has no {ACCOUNT_INFO}.", fix="Name a new folder, as in `remits-cli init acme`."
-        )
-    else:
-        with _emptied_on_failure(folder):
-            if not nested and _is_in_a_repository(checkout := Checkout(folder, app.env, app.warn)):
-                facts = setup.join(checkout, empty=empty, language=language or "python")
-            else:
-                facts = setup.create(folder.name[:100], empty=empty, language=language or "python")
+    sample: dict[str, Any] = {"empty": empty, "language": language or "python"}
+    if repository and _files_in(folder):
+        raise StarterCode.FOLDER_IN_USE(f"{folder} is not empty.", fix="Name a new folder to clone into.")
+    setup.sign_in()
+    with _restored_on_failure(folder):
+        if repository:
+            setup.clone(repository)
+        checkout, registered = Checkout(folder, app.env, app.warn), None
+        if (folder / ACCOUNT_INFO).is_file():
+            facts = setup.adopt(checkout)
+            written = write_project_files(folder, checkout.git_root or folder) if project_files else []
+            facts["project_files"] = written
+        elif _is_a_new_clone(checkout):
+            registered = setup.register(checkout, empty=empty)
+        elif _files_in(folder):
+            raise StarterCode.FOLDER_IN_USE(
+                f"{app.redactor.text(repository or str(folder))} is not empty, and has no {ACCOUNT_INFO}.",
+                fix="Name a new folder, as in `remits-cli init acme`. It may lie within a clone of a repository.",
+            )
+        elif not nested and _is_in_a_repository(checkout):
+            facts = setup.join(checkout, **sample)
+        else:
+            facts = setup.create(folder.name[:100], **sample)
+    if registered:
+        facts = setup.publish(checkout, registered, **sample)
     app.complete_world(
         {"baseUrl": setup.base_url, "repoAccountId": facts["account_id"], "executionAccountId": facts["account_id"]}
     )
-    if empty:
+    if empty and not facts.get("adopted"):
         app.suggest("Then write a first Action", "components", "new", "action", "Say Hello")
     else:
         app.suggest("Then run its tests", "test", "run")
@@ -100,6 +136,15 @@ def init(app: App, directory: str, empty: bool, nested: bool, project_files: boo
         app.suggest("Commit it, and make it live", "components", "commit", "--yes")
     app.suggest("Learn to write each family", "guides")
     return Initialized(**facts, directory=str(folder), base_url=setup.base_url)
+
+
+def _files_in(folder: Path) -> set[Path]:
+    return set(folder.iterdir()) if folder.is_dir() else set()
+
+
+def _is_a_new_clone(checkout: Checkout) -> bool:
+    is_new = all(_IN_A_NEW_REPOSITORY.fullmatch(each.name) for each in _files_in(checkout.root))
+    return is_new and checkout.git_root == checkout.root and bool(checkout.origin)
 
 
 def _is_in_a_repository(checkout: Checkout) -> bool:
@@ -111,19 +156,18 @@ def _is_in_a_repository(checkout: Checkout) -> bool:
 
 
 @contextmanager
-def _emptied_on_failure(folder: Path) -> Iterator[None]:
-    """Leave the folder as empty as it was, so that the same command can be run again."""
+def _restored_on_failure(folder: Path) -> Iterator[None]:
+    """Remove what has been added to a folder that was no checkout, so that the same command can be run again."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise StarterCode.FOLDER_IN_USE(
             f"Could not create {folder}: {error.strerror}.", fix="Name another folder."
         ) from error
+    before = _files_in(folder)
     try:
         yield
     except BaseException:
-        for name in (".git", ".github", ".remits-cli", "components", "corpus"):
-            shutil.rmtree(folder / name, ignore_errors=True)
-        for name in ("README.md", ACCOUNT_INFO, *OWN_FILES):
-            (folder / name).unlink(missing_ok=True)
+        for added in () if folder / ACCOUNT_INFO in before else _files_in(folder) - before:
+            shutil.rmtree(added, ignore_errors=True) if added.is_dir() and not added.is_symlink() else added.unlink()
         raise

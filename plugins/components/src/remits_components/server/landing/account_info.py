@@ -17,6 +17,10 @@ def account_in(content: bytes | None) -> int | None:
     return account_id_in(parse(content))
 
 
+def uid_in(content: bytes | None) -> object:
+    return parse(content).get("accountUid")
+
+
 def describe(
     db: Transaction, account_id: int, components: Iterable[ComponentDefinition], texts: Mapping[str, str]
 ) -> dict[str, Any]:
@@ -28,6 +32,7 @@ def describe(
     fields = {key: _fields(parse(texts.get(digest) or stored[digest])) for key, digest in schemas.items()}
     return {
         **_identity(account),
+        "accountUid": account.uid,
         "parentIds": [parent.id for parent in parents],
         "parents": list(map(_identity, parents)),
         "components": [

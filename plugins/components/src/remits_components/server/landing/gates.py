@@ -24,6 +24,8 @@ from remits_components.server.landing.planning import BEHIND_TRUNK
 class GateFacts(NamedTuple):
     account_id: int
     account_in_tree: int | None
+    is_namesake: bool
+    """The tree is that of an account which another platform has given the same number."""
     trunk_name: str
     is_feature_branch: bool
     layout: Layout
@@ -36,6 +38,12 @@ def standing_gates(plan: SyncResult, gates: Gates, facts: GateFacts) -> Iterator
             gate=Gate.WRONG_ACCOUNT,
             message=f"The branch's account-info.json names account {facts.account_in_tree}, not {facts.account_id}.",
             fix="Check the account's repository. If the files were copied on purpose, delete that one and push.",
+        )
+    elif facts.is_namesake:
+        yield Violation(
+            gate=Gate.WRONG_ACCOUNT,
+            message=f"The branch's account-info.json names another platform's account {facts.account_id}.",
+            fix="Check the account's repository. If it is the same account, delete that file's accountUid and push.",
         )
     if facts.is_feature_branch and not gates.create_variant_branch:
         yield Violation(

@@ -29,6 +29,12 @@ from remits_platform.server.routing import require_allowed_remote
 PLAIN_FILE, SYMLINK = "100644", "120000"
 _GIVEN_CREDENTIAL = r"""!f() { printf 'username=%s\npassword=%s\n' "$GIVEN_USERNAME" "$GIVEN_PASSWORD"; }; f"""
 _WANTS_CREDENTIAL = re.compile(r"could not read (Username|Password)|Authentication failed")
+_FIXES = (
+    ("Host key verification failed", "On the platform's machines, add the git host to ~/.ssh/known_hosts."),
+    (r"Permission denied \(publickey", "On the git host, let the ssh key of the platform's user read and push."),
+    (_WANTS_CREDENTIAL.pattern, "On the platform's machines, give git a credential helper with a token for that host."),
+    ("certificate", "On the platform's machines, make git trust that host's certificate, as with GIT_SSL_CAINFO."),
+)
 
 
 class GitFile(NamedTuple):
@@ -75,6 +81,7 @@ class Mirror:
             advertised = self.git.text("ls-remote", "--symref", "--", self.remote, "HEAD")
         except RemitsError as error:
             self._ask_for_credential(error.message)
+            error.fix = error.fix or next((fix for sign, fix in _FIXES if re.search(sign, error.message)), None)
             raise
         if not advertised.startswith("ref: refs/heads/"):
             raise ComponentCode.NO_REPOSITORY(

@@ -54,6 +54,7 @@ from remits_components.server.source.receipts import SyncFacts
 from remits_components.server.source.unpushed import Revert, Unpushed, ids_in_use, unpushed_on
 from remits_components.server.tables import TRUNK, Head
 from remits_components.trailers import OVERWRITTEN, REMOVED
+from remits_platform.server.accounts import get_account
 from remits_platform.server.calls import Call, LiveChange
 from remits_platform.server.database import Transaction
 
@@ -103,6 +104,7 @@ class Landing:
     def _read_platform(self) -> None:
         with self._call.platform.database.read() as db:
             self._position = self._position_in(db)
+            self._account_uid = get_account(db, self._account_id).uid
             self._trunk = versions.committed_layer(db, self._account_id, TRUNK)
             self._variant = versions.committed_layer(db, self._account_id, self._branch) if self._branch else None
             self._is_feature = bool(self._branch) and not is_variant(db, self._account_id, self._branch)
@@ -269,6 +271,7 @@ class Landing:
         facts = GateFacts(
             self._account_id,
             account_info.account_in(self._snapshot.account_info),
+            account_info.uid_in(self._snapshot.account_info) not in (None, self._account_uid),
             self._trunk_name,
             self._is_feature,
             self._layout,

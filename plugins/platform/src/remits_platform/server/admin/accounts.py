@@ -22,6 +22,7 @@ from remits_platform.contract import (
 )
 from remits_platform.server.access.authorization import readable_accounts
 from remits_platform.server.access.hierarchy import get_account, lineage, parent_edges
+from remits_platform.server.access.uids import inferred_uid
 from remits_platform.server.host.outbound.hosts import require_allowed_remote
 from remits_platform.server.requests.call import Call
 from remits_platform.server.requests.live_changes import LiveChange, lock_hierarchy
@@ -58,6 +59,8 @@ def create_account(call: Call, request: NewAccount) -> AccountView:
     highest = max(call.db.scalar(select(func.max(table.id))) or 0 for table in (Account, DeletedAccount))
     number = request.account_id or max(FIRST_ID, highest + 1)
     account = Account(id=number, name=request.name, type=request.type, settings=request.settings.model_dump())
+    if request.account_id:
+        account.uid = request.account_uid or inferred_uid(number, request.repository, request.folder)
     call.db.add(account)
     return _link(call, "account_create", account, request)
 
@@ -107,6 +110,7 @@ def _views(db: Transaction, ids: list[int]) -> list[AccountView]:
     return [
         AccountView(
             account_id=account.id,
+            account_uid=account.uid,
             name=account.name,
             type=AccountType(account.type),
             parent_ids=parents[account.id],

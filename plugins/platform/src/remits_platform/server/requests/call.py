@@ -13,6 +13,7 @@ from remits_platform.server.access.authorization import authorize
 from remits_platform.server.access.hierarchy import line_of
 from remits_platform.server.access.rights import Need
 from remits_platform.server.access.tokens import Principal, authenticate, rights_held
+from remits_platform.server.access.uids import require_same_account
 from remits_platform.server.host.platform import Platform
 from remits_platform.server.store.engine import Transaction
 from remits_platform.server.store.files import FileStore
@@ -56,6 +57,7 @@ class Call:
         subject: str | None = None,
         *,
         world: World | None = None,
+        account_uid: str | None = None,
     ) -> None:
         self.platform, self.effect, self.trace_id = platform, effect, trace_id
         self._claim = self._world = claim
@@ -74,6 +76,8 @@ class Call:
                 # The exception is the token's. Its user must still be allowed the change.
                 user = self.principal.model_copy(update={"test": Access.WRITE, "prod": Access.WRITE})
                 authorize(db, user, effect, user.account_id, claim.data_mode)
+            if account_uid and claim.repo_account_id:
+                require_same_account(db, claim.repo_account_id, account_uid)
             self._check_execution_account(db)
             self._replay(db)
             # Asked even where the world is given, since a hook refuses a claim that no longer holds.

@@ -56,6 +56,7 @@ class WorldQuery(Model):
     workstream_id: Label | None = None
     actor: Label | None = None
     adapters: Label | None = None
+    account_uid: Label | None = None
 
     @classmethod
     def of(cls, http: fastapi.Request) -> Self:
@@ -66,7 +67,7 @@ class WorldQuery(Model):
             raise RequestValidationError(error.errors()) from None
 
     def world(self) -> World:
-        claimed = {name: getattr(self, name) for name in WorldQuery.model_fields}
+        claimed = {name: getattr(self, name) for name in WorldQuery.model_fields if name != "account_uid"}
         claimed["execution_account_id"] = self.execution_account_id or self.repo_account_id
         return World(**claimed)
 
@@ -119,6 +120,7 @@ class Routes:
                             trace_id,
                             key and f"{endpoint.route}:{key}",
                             subject(request) if subject else None,
+                            account_uid=claim.account_uid,
                         ) as call,
                     ):
                         call.platform.admit(claim.repo_account_id, call.principal.user_id)

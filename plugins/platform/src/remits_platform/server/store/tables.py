@@ -48,6 +48,8 @@ class Account(Table):
     __tablename__ = "accounts"
     __table_args__ = ({"info": RARELY_CHANGED},)
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    uid: Mapped[str] = mapped_column(server_default="", default=lambda: secrets.token_hex(8))
+    """Tells it from the accounts that other platforms have given the same number."""
     name: Mapped[str]
     type: Mapped[str]
     repository: Mapped[str | None]

@@ -59,7 +59,8 @@ async def stream(socket: WebSocket, wanted: Annotated[EventQuery, Query()]) -> N
 
     def read(after: int) -> tuple[list[Event], int]:
         # Each read is authorized anew, so a token that expires stops receiving.
-        with Call(platform, Effect.READ, wanted.world(), socket.headers.get("Authorization", ""), "") as call:
+        token = socket.headers.get("Authorization", "")
+        with Call(platform, Effect.READ, wanted.world(), token, "", account_uid=wanted.account_uid) as call:
             return _read(call, wanted.topic, after)
 
     loop, news = asyncio.get_running_loop(), asyncio.Event()

@@ -1,5 +1,8 @@
+from sqlalchemy import exists, select
+
 from remits_cli import RemitsError
 from remits_platform.contract import EXAMINE, Examination
+from remits_platform.server.host.nodes import node_takes_tasks
 from remits_platform.server.requests.call import Call
 from remits_platform.server.requests.routes import Routes
 
@@ -12,4 +15,6 @@ def examine(call: Call, _: None) -> Examination:
     platform = call.platform
     if fault := platform.store_health.fault(rescan=True):
         raise RemitsError(fault.code, fault.message, fault.exit_code, fix=fault.fix)
-    return Examination(database=platform.database.engine.dialect.name, problems=platform.problems)
+    lacks_workers = platform.team and not call.db.scalar(select(exists().where(node_takes_tasks())))
+    database = platform.database.engine.dialect.name
+    return Examination(database=database, problems=platform.problems, lacks_workers=lacks_workers)

@@ -33,7 +33,7 @@ from remits_runtime.server.transactions.attempts import Attempts
 from remits_runtime.server.transactions.conflicts import Conflict, Suspended
 from remits_runtime.server.transactions.progress import RunProgress
 from remits_runtime.server.transactions.transaction import RECORDS, RunTransaction
-from remits_runtime.server.workers.confinement import can_confine
+from remits_runtime.server.workers.confinement import confinement_fault
 from remits_runtime.server.workers.decimals import plain
 from remits_runtime.server.workers.launcher import WorkerLost, WorkerProcess
 from remits_runtime.server.workers.run_workers import RunWorkers, WorkerMessage
@@ -47,9 +47,9 @@ KEPT_OUTPUT = 4000
 
 def require_safe_to_run(principal: Principal) -> None:
     """Raise `UNCONFINED` unless component code is confined here, or the principal owns the platform."""
-    if not (principal.is_owner or can_confine()):
+    if not principal.is_owner and (fault := confinement_fault()):
         raise RuntimeCode.UNCONFINED(
-            "This platform cannot confine component code.", fix="Install bubblewrap where it runs."
+            f"This platform cannot confine component code, because {fault.cause}.", fix=f"On its machine: {fault.fix}"
         )
 
 

@@ -7,6 +7,9 @@ from collections.abc import Iterable
 from functools import cache
 from site import getsitepackages
 
+from remits_runtime.contract import SandboxFault
+from remits_runtime.server.workers.sandbox_faults import diagnose
+
 SCRATCH_BYTES = 256 << 20
 PACKAGES = "/packages"
 _SCRATCH = ("/tmp", "/dev/shm")  # noqa: S108
@@ -43,9 +46,16 @@ def confined(
     return ["bwrap", *isolation, *scratch, "--chdir", _SCRATCH[0], *visible, "--remount-ro", "/", "--", *argv]
 
 
-@cache
 def can_confine() -> bool:
+    return confinement_fault() is None
+
+
+@cache
+def confinement_fault() -> SandboxFault | None:
     try:
-        return subprocess.run(confined(["/bin/true"], ()), capture_output=True, timeout=10, check=False).returncode == 0
-    except (OSError, subprocess.TimeoutExpired):
-        return False
+        done = subprocess.run(confined(["/bin/true"], ()), capture_output=True, timeout=10, check=False)
+    except FileNotFoundError:
+        return diagnose(None)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return diagnose(str(error))
+    return diagnose(done.stderr.decode(errors="replace")) if done.returncode else None
