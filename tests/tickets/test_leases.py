@@ -1,7 +1,7 @@
 from sqlalchemy import update
 
 from remits_platform.server.database import now
-from remits_tickets.server.tables import Lease
+from remits_tickets.server.tables import Reservation
 from support.backstage import database
 from support.tickets import actor, do, open_ticket
 
@@ -34,7 +34,7 @@ def test_a_holder_who_lost_the_lease_cannot_write_as_its_holder(account):
             do(other, "force-unlease", ticket, "--reason", "Stuck")
         else:
             with database(account) as db:
-                db.execute(update(Lease).where(Lease.ticket_id == ticket).values(expires_at=now()))
+                db.execute(update(Reservation).where(Reservation.ticket_id == ticket).values(expires_at=now()))
         assert do(other, "lease", rival).envelope.ok
         attempts = {"complete": ["--resolution", "x"], "progress": ["--summary", "x"], "unlease": []}
         assert {do(account, verb, ticket, *flags).code for verb, flags in attempts.items()} == {"LEASE_LOST"}

@@ -7,6 +7,7 @@ the agent's permissions: it is only told that `remits-cli`, our skill and MCP to
 import json
 import re
 import shutil
+import sys
 import tomllib
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -49,6 +50,8 @@ class Turn(NamedTuple):
     may_push: bool = False
     private: Sequence[Path] = ()
     """The files and folders with the user's own sessions and keys, with which a worker could act as the user."""
+    model: str | None = None
+    """The one that its role names."""
 
 
 class CommandLine(NamedTuple):
@@ -82,7 +85,7 @@ def claude(turn: Turn) -> CommandLine:
         "--permission-prompts",
         "none",
     ]
-    argv += ["--resume" if turn.conversation else "--session-id", conversation]
+    argv += [*_model(turn), "--resume" if turn.conversation else "--session-id", conversation]
     return CommandLine(argv, conversation, report=f"{_REPORTS}:claude")
 
 
@@ -96,7 +99,7 @@ def codex(turn: Turn) -> CommandLine:
         *_codex_server_settings(turn.env),
     ]
     argv = ["codex", "exec", "--json", *(word for setting in settings for word in ("--config", setting))]
-    argv += [*(["resume", turn.conversation] if turn.conversation else []), "-"]
+    argv += [*_model(turn), *(["resume", turn.conversation] if turn.conversation else []), "-"]
     return CommandLine(argv, turn.conversation, r'"thread_id":\s*"([0-9A-Za-z][\w-]*)"', report=f"{_REPORTS}:codex")
 
 
@@ -148,13 +151,17 @@ def gemini(turn: Turn) -> CommandLine:
     # Never `plan`: without a terminal, leaving that mode approves everything.
     argv = ["gemini", "--skip-trust", "--policy", str(turn.state / policy), "--output-format", "stream-json"]
     argv += ["--approval-mode", "auto_edit" if turn.mode is Mode.EDIT else "default"]
-    argv += ["--resume" if turn.conversation else "--session-id", conversation]
+    argv += [*_model(turn), "--resume" if turn.conversation else "--session-id", conversation]
     return CommandLine(argv, conversation, files={policy: "\n".join(rules)}, report=f"{_REPORTS}:gemini")
 
 
 def _gemini_rule(**fields: object) -> str:
     rule = {"decision": "allow", "priority": 100} | fields
     return "[[rule]]\n" + "".join(f"{name} = {_toml(value)}\n" for name, value in rule.items())
+
+
+def _model(turn: Turn) -> list[str]:
+    return ["--model", turn.model] if turn.model else []
 
 
 def _toml(value: object) -> str:
@@ -164,6 +171,11 @@ def _toml(value: object) -> str:
 
 def _home(env: Mapping[str, str]) -> Path:
     return Path(env.get("HOME") or Path.home())
+
+
+def without_agent(_: Turn) -> CommandLine:
+    """For a ticket whose work was only to merge."""
+    return CommandLine([sys.executable, "-P", "-m", "remits_agents.workers.merged"])
 
 
 def choose_launcher(app: App, flag: str | None = None) -> tuple[str, Launcher]:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from remits_cli import Adapter, Command, Guard, HealthCheck, HelpSection, hookimpl
+from remits_cli import Adapter, Command, Guard, HealthCheck, HelpSection, Options, hookimpl
 
 _SERVICE = "remits_agents.commands.service"
 _MACHINE = "remits_agents.commands.machine"
@@ -16,6 +16,7 @@ def remits_commands() -> Iterator[Command]:
     yield Command("listen", "Another name for `start`.", f"{_SERVICE}:listen", HelpSection.TICKETS)
     yield Command("listen repositories", "List this machine's account repositories.", f"{_MACHINE}:repositories")
     yield Command("listen files", "List the state files.", f"{_MACHINE}:files")
+    yield Command("agent roles", "List the roles that a worker can be given.", "remits_agents.commands.roles:roles")
     yield Command("agent output", "Show what a ticket's worker has printed.", f"{_MACHINE}:output")
 
 
@@ -28,6 +29,12 @@ def remits_adapters() -> Iterator[Adapter]:
 @hookimpl
 def remits_health_checks() -> Iterator[HealthCheck]:
     yield HealthCheck("service", f"{_SERVICE}:health")
+    yield HealthCheck("dispatch", "remits_agents.commands.canary:health")
+
+
+@hookimpl
+def remits_options() -> Iterator[Options]:
+    yield Options("remits_agents.commands.canary:OPTIONS", ("status",))
 
 
 @hookimpl

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from remits_cli.text import count, table, timestamp
-from remits_tickets.api import describe_lease, describe_location, ticket_lines
+from remits_tickets.api import describe_lease, describe_location, reservation_lines, ticket_lines
 from remits_tickets.contract.agents import AgentInspection, AgentList, AgentView, FleetMap, Work
 
 
@@ -22,7 +22,8 @@ def fleet(result: FleetMap) -> Iterator[str]:
     if not result.repositories:
         yield "Nobody is working in any repository."
     for each in result.repositories:
-        yield f"{each.name} ({each.account_id}): {describe_lease(each.lease) if each.lease else 'nobody is editing'}"
+        yield f"{each.name} ({each.account_id}): {describe_lease(each.lease) if each.lease else 'not leased'}"
+        yield from reservation_lines(each.reservations)
         yield from table(((*_row(view), describe_location(view.location)) for view in each.agents), "  ")
 
 

@@ -75,6 +75,7 @@ class Review(ChangeRef):
 class TurnRequest(TicketRef):
     landing_id: Label
     """Chosen by the caller. Asking again keeps its place in the queue."""
+    over_reservations: bool = False
 
 
 class LandingTurn(TicketWithChange):

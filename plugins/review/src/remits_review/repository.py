@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -103,6 +104,21 @@ class Repository:
             raise ReviewCode.CHANGE_ALTERED(f"The commits of change {change.number} are not what its diff shows.")
         self.mark_stored(change.head)
 
+    def has(self, commit: str) -> bool:
+        """Whether HEAD has it among its ancestors."""
+        return not self.git.run("merge-base", "--is-ancestor", commit, "HEAD", accept=(0, 1, 128)).returncode
+
+    def merge(self, commit: str, message: str) -> list[str]:
+        """Returns the files that conflict. They are committed with their markers, so that more merges can follow."""
+        git, quietly = self._committer, ("--quiet", "--no-gpg-sign", "-m", message)
+        merged = git.run("-c", "rerere.enabled=false", "merge", "--ff", *quietly, commit, accept=(0, 1))
+        conflicts = git.records("diff", "-z", "--name-only", "--diff-filter=U") if merged.returncode else []
+        if merged.returncode and not conflicts:
+            raise Code.GIT_FAILED(f"git merge failed: {merged.stderr.decode(errors='replace').strip()}")
+        if conflicts:
+            git.run("commit", "--all", *quietly)
+        return conflicts
+
     def as_one_commit(self, change: ChangeSummary) -> str:
         return self._commit(self._tree_of(change.head), [change.base], "The whole change")
 
@@ -146,13 +162,19 @@ class Repository:
         )
 
     def _commit(self, tree: str, parents: list[str], message: str) -> str:
-        git = self.git
-        if git.run("var", "GIT_COMMITTER_IDENT", accept=(0, 128)).returncode:
-            nobody = {"NAME": "remits-cli", "EMAIL": "remits-cli@localhost"}
-            git = git.with_env(
-                **{f"GIT_{role}_{part}": nobody[part] for role in ("AUTHOR", "COMMITTER") for part in nobody}
-            )
-        return git.text("commit-tree", "--no-gpg-sign", *(f"-p{each}" for each in parents), "-m", message, tree)
+        return self._committer.text(
+            "commit-tree", "--no-gpg-sign", *(f"-p{each}" for each in parents), "-m", message, tree
+        )
+
+    @cached_property
+    def _committer(self) -> Git:
+        """With a made-up identity, where git has none."""
+        if not self.git.run("var", "GIT_COMMITTER_IDENT", accept=(0, 128)).returncode:
+            return self.git
+        nobody = {"NAME": "remits-cli", "EMAIL": "remits-cli@localhost"}
+        return self.git.with_env(
+            **{f"GIT_{role}_{part}": nobody[part] for role in ("AUTHOR", "COMMITTER") for part in nobody}
+        )
 
     def _tree_of(self, commit: str) -> str:
         return self.git.text("rev-parse", f"{commit}^{{tree}}")

@@ -1,6 +1,26 @@
-"""For commands that name or show tickets."""
+"""For commands that name or show tickets, and the paths that their work touches."""
 
-from remits_tickets.commands.verbs import ticket_option
-from remits_tickets.render import describe_change, describe_lease, describe_location, ticket_lines
+from remits_tickets.commands.verbs import TICKET_VARIABLE, ticket_option
+from remits_tickets.paths import overlapping
+from remits_tickets.render import (
+    describe_change,
+    describe_lease,
+    describe_location,
+    describe_usage,
+    quoted,
+    reservation_lines,
+    ticket_lines,
+)
 
-__all__ = ["describe_change", "describe_lease", "describe_location", "ticket_lines", "ticket_option"]
+__all__ = [
+    "TICKET_VARIABLE",
+    "describe_change",
+    "describe_lease",
+    "describe_location",
+    "describe_usage",
+    "overlapping",
+    "quoted",
+    "reservation_lines",
+    "ticket_lines",
+    "ticket_option",
+]

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
 from remits_cli.text import clip, count, count_shown, table, timestamp
@@ -12,10 +12,12 @@ from remits_tickets.contract import (
     Outbox,
     Queue,
     Reclaimed,
+    ReservationView,
     TicketDetail,
     TicketLocation,
     TicketSummary,
     WorkerUsage,
+    WorkOrder,
 )
 
 SHOWN_FILES = 20
@@ -52,6 +54,7 @@ def heading(ticket: TicketSummary) -> str:
 def ticket_lines(ticket: TicketDetail) -> Iterator[str]:
     """A ticket and its history, as `ticket read` shows them."""
     yield heading(ticket)
+    order = ticket.work_order or WorkOrder()
     facts = {
         "kind": f"{ticket.priority} {ticket.type}",
         "account": f"{ticket.account_name} ({ticket.account_id})",
@@ -59,12 +62,16 @@ def ticket_lines(ticket: TicketDetail) -> Iterator[str]:
         "component": ticket.affected_component,
         "assignee": ticket.assignee,
         "routed to": ticket.claim and ticket.claim.agent,
+        "only for": ticket.for_agent,
+        "role": order.role,
+        "paths": ", ".join(order.paths),
+        "starts from": ", ".join(f"ticket {each.ticket_id}" for each in order.starts_from),
         "tags": ", ".join(ticket.tags),
         **ticket.model_dump(include={"workstream", "planned_in", "board_stage", "rank", "size", "blocked_by"}),
         "participants": ", ".join(f"{email} ({role})" for email, role in ticket.participants.items()),
         "attachments": ", ".join(f"{each.index}: {each.filename}" for each in ticket.attachments),
         "failed runs": ticket.failure and _failure(ticket.failure),
-        "workers spent": ticket.usage and _usage(ticket.usage),
+        "workers spent": ticket.usage and describe_usage(ticket.usage),
         **{f"field {key}": value for key, value in ticket.fields.items()},
     }
     yield from table(((name, value) for name, value in facts.items() if value not in (None, "")), "  ")
@@ -80,7 +87,7 @@ def ticket_lines(ticket: TicketDetail) -> Iterator[str]:
     }
     for title, text in texts.items():
         if text:
-            yield from (f"{title}:", *_quoted(text))
+            yield from (f"{title}:", *quoted(text))
     yield "History:"
     for entry in ticket.history:
         yield from _entry(entry)
@@ -114,6 +121,7 @@ def ticket_location(result: TicketLocation) -> Iterator[str]:
     if result.claim:
         yield f"Routed to {result.claim.agent}"
     yield describe_lease(result.lease) if result.lease else "The repository is not leased."
+    yield from reservation_lines(result.reservations)
 
 
 def outbox(result: Outbox) -> Iterator[str]:
@@ -144,13 +152,28 @@ def describe_change(change: ChangeSummary) -> Iterator[str]:
     yield from table(sizes, "  ")
     if len(change.files) > SHOWN_FILES:
         yield f"  and {len(change.files) - SHOWN_FILES} more"
-    yield from _quoted(change.problem or "")
+    yield from quoted(change.problem or "")
 
 
 def describe_lease(view: LeaseView) -> str:
     """One line: for which ticket, by whom, until when and where."""
     until = timestamp(view.expires_at)
     return f"Leased for ticket {view.ticket_id} by {view.holder} until {until}, in {describe_location(view.location)}"
+
+
+def reservation_lines(views: Iterable[ReservationView]) -> Iterator[str]:
+    """An indented table: which paths, whose, and until when."""
+    rows = (
+        (
+            each.pattern,
+            "exclusive" if each.exclusive else "shared",
+            each.holder,
+            f"until {timestamp(each.expires_at)}",
+            clip(" ".join((each.reason or "").split()), 60),
+        )
+        for each in views
+    )
+    return table(rows, "  ")
 
 
 def describe_location(location: Location) -> str:
@@ -164,7 +187,8 @@ def _failure(failure: FailureSummary) -> str:
     return f"{failure.runs}, the last at {timestamp(failure.last_at)}{latest}; {failure.replayable} to replay"
 
 
-def _usage(usage: WorkerUsage) -> str:
+def describe_usage(usage: WorkerUsage) -> str:
+    """One line with the time, the tokens and the cost."""
     tokens = (
         None if usage.input_tokens is None else f"{usage.input_tokens:,} tokens in, {usage.output_tokens or 0:,} out"
     )
@@ -177,9 +201,9 @@ def _entry(entry: HistoryEntry) -> Iterator[str]:
     kind = f"{entry.kind} (public)" if entry.public else entry.kind
     yield f"  {timestamp(entry.at)} {entry.author}: {kind} {particulars}".rstrip()
     for key in _SPOKEN:
-        yield from _quoted(entry.data.get(key) or "")
+        yield from quoted(entry.data.get(key) or "")
 
 
-def _quoted(text: str) -> Iterator[str]:
+def quoted(text: str) -> Iterator[str]:
     """Marked, so that no line of it can pass for one of ours."""
     return (f"    | {line}" for line in text.splitlines())

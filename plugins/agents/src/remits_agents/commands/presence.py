@@ -6,13 +6,13 @@ from typing import Any
 import click
 
 from remits_agents import render
-from remits_agents.workers.briefing import RUN_VARIABLE, TICKET_VARIABLE
+from remits_agents.workers.briefing import RUN_VARIABLE
 from remits_agents.workers.folder import WorkerFolder
 from remits_agents.workers.handover import last_report
 from remits_agents.workers.listener import POLL_SECONDS, Listener
 from remits_cli import App, Code, command
 from remits_cli.options import given
-from remits_tickets.api import ticket_option
+from remits_tickets.api import TICKET_VARIABLE, ticket_option
 from remits_tickets.contract.agents import (
     NEXT_WORK,
     REGISTER,

@@ -14,6 +14,8 @@ RUN, LAST_RUN, LAUNCH = "run.json", "last-run.json", "launch.json"
 OUTCOME, SPENT = "outcome.json", "spent.json"
 HANDED_IN = "handed-in.json"
 """It is there while the platform has all of the clone's work, and names the change that this is, if any."""
+BRIEF = "brief.json"
+"""What the worker is told beyond its ticket. It is out of the worker's reach, and as old as its clone."""
 STARTING_SECONDS = 30
 
 
@@ -47,7 +49,10 @@ class WorkerFolder:
     def note_handed_in(self, result: dict[str, Any]) -> None:
         """With the result of `ticket submit`."""
         change = result["change"] or {}
-        self.write(HANDED_IN, {"head": None if change.get("state") in ("landed", "discarded") else change.get("head")})
+        self.write(
+            HANDED_IN,
+            {"head": None if change.get("state") in ("landed", "discarded", "included") else change.get("head")},
+        )
 
     def end_agent(self) -> None:
         """Kill an agent that has outlived its monitor. It inherited the lock, which names its process group."""

@@ -6,30 +6,44 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from remits_agents.roles.files import WorkerRole
+from remits_agents.roles.trunk import STANDING, TrunkRoles
+from remits_agents.workers.briefing import Brief
 from remits_agents.workers.clones import Clones
-from remits_agents.workers.folder import HANDED_IN, OUTCOME, WorkerFolder
+from remits_agents.workers.folder import BRIEF, HANDED_IN, OUTCOME, WorkerFolder
 from remits_cli import App, Git
-from remits_tickets.contract import READ, TicketDetail, TicketRef
+from remits_tickets.contract import READ, TicketDetail, TicketRef, WorkOrder
 from remits_tickets.contract.agents import WorkerReport
 
 
-def prepare_clone(app: App, clones: Clones, folder: WorkerFolder, ticket: TicketDetail) -> None:
+def prepare_clone(app: App, clones: Clones, folder: WorkerFolder, ticket: TicketDetail) -> Brief:
     """A clone stays as it is, unless the platform has all its work and the ticket has since gone on without it."""
     wanted = ticket.change.head if ticket.change and ticket.change.state.is_open else None
     if folder.clone.exists() and folder.read(HANDED_IN).get("head", wanted) != wanted:
         folder.clone.rename(folder.path / f"clone-until-{time.time_ns()}")
     if folder.clone.exists():
-        return
-    draft = folder.path / "next-clone"
+        return Brief.model_validate(folder.read(BRIEF))
+    draft, order, conflicts = folder.path / "next-clone", ticket.work_order or WorkOrder(), []
     clones.provide(draft)
-    if wanted:
+    # Now it is trunk, and nothing else.
+    role, standing = _instructions(Git(draft / clones.subfolder, app.env), order.role)
+    if wanted or order.starts_from:
         git = Git(draft, app.env)
         trunk = git.text("symbolic-ref", "--short", "HEAD")
-        app.invoke(["ticket", "checkout", "--ticket", ticket.ticket_id], cwd=draft / clones.subfolder).unwrap()
-        branch = git.text("symbolic-ref", "--short", "HEAD")
+        done = app.invoke(["ticket", "checkout", "--ticket", ticket.ticket_id], cwd=draft / clones.subfolder).unwrap()
+        conflicts = done["conflicts"]
         git.run("checkout", "--quiet", "-B", trunk)
-        git.run("branch", "--quiet", "-D", branch)
+        git.run("branch", "--quiet", "-D", done["branch"])
+    folder.write(BRIEF, (brief := Brief(role=role, standing=standing, conflicts=conflicts)).model_dump(mode="json"))
     draft.rename(folder.clone)
+    return brief
+
+
+def _instructions(git: Git, role: str | None) -> tuple[WorkerRole | None, str | None]:
+    if not (role or (git.folder / STANDING).exists()):
+        return None, None
+    trunk = TrunkRoles(git, "HEAD")
+    return trunk.get(role) if role else None, trunk.standing_instructions
 
 
 def submitting(ticket_id: int) -> list[str]:

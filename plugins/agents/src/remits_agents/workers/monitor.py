@@ -31,7 +31,7 @@ class WorkerMonitor:
         self._over, self._reason = threading.Event(), ""
         self._reported = threading.Event()
         self._last_lines: deque[str] = deque(maxlen=LAST_LINES)
-        self._failed = False
+        self._failed = self._timed_out = False
 
     def run(self) -> None:
         folder = self._folder
@@ -66,6 +66,7 @@ class WorkerMonitor:
 
         folder, launch = self._folder, self._launch
         outcome = {"ticket_id": launch["ticketId"], "run_id": launch["runId"], "ended": self._reason}
+        outcome["timed_out"] = self._timed_out
         outcome |= outcome_of(folder, launch, self._last_lines, failed=self._failed)
         folder.write(OUTCOME, outcome)
         if launch["edits"]:
@@ -109,7 +110,11 @@ class WorkerMonitor:
         """Until the run is over. The heartbeat has its own thread, so a hung request cannot delay the kill."""
         seconds, self._heard_at = self._launch["claimSeconds"], self._launch["claimedAt"]
         threading.Thread(target=self._beat, args=[seconds / 6], daemon=True).start()
+        limit, began = self._launch.get("seconds"), time.monotonic()
         while not self._over.wait(0.2):
+            if limit and time.monotonic() - began > limit:
+                self._timed_out = True
+                self._end(f"it reached its time limit of {limit:g} seconds")
             if time.time() - self._heard_at > seconds * 0.9:
                 self._end("the platform could not be reached")
 

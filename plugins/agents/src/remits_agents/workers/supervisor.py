@@ -7,11 +7,12 @@ import time
 import zlib
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from remits_agents.launchers import Launcher, Turn
+from remits_agents.launchers import Launcher, Turn, choose_launcher, without_agent
 from remits_agents.workers import briefing
+from remits_agents.workers.briefing import Brief
 from remits_agents.workers.clones import Clones
 from remits_agents.workers.expiry import expire_clones
 from remits_agents.workers.folder import FOLDER, HANDED_IN, LAST_RUN, LAUNCH, RUN, WorkerFolder
@@ -21,6 +22,7 @@ from remits_cli import EMBEDDED, App, Checkout, Exit, RemitsError
 from remits_cli.hosting import SESSIONS, detach
 from remits_cli.text import clip
 from remits_cli.token_store import Session
+from remits_tickets.contract import TicketDetail, WorkOrder
 from remits_tickets.contract.agents import (
     NEXT_WORK,
     RELEASE,
@@ -34,7 +36,7 @@ from remits_tickets.contract.agents import (
     WorkRequest,
 )
 
-EXPIRY_SECONDS = 3600
+CHORES_SECONDS = 600
 LAND_AGAIN_SECONDS = 60
 _PRIVATE = SESSIONS, "platform", "service", "service-state.json"
 
@@ -69,15 +71,15 @@ class Supervisor:
     rights: WorkerRights
     log: Log
     tmux: Tmux | None = None
+    keeps_house: bool = True
+    """Whether it removes finished clones, and reports on this machine."""
     started: int = 0
-    expired_at: float = 0
+    _chores_at: float = field(default=0, init=False)
+    _reporting: threading.Thread | None = field(default=None, init=False)
 
     def tick(self, sources: Collection[TicketSource], launcher: tuple[str, Launcher] | None) -> int:
         """Report the dead, send heartbeats, and fill what room there is. Returns how many tickets are being worked."""
         self._reap()
-        if time.time() - self.expired_at > EXPIRY_SECONDS:
-            self.expired_at = time.time()
-            threading.Thread(target=expire_clones, args=(self.app, self.log), daemon=True).start()
 
         def room() -> bool:
             return sum(each.load for each in sources) < self.registration.max_concurrent
@@ -94,13 +96,32 @@ class Supervisor:
                 if str(source.problem) != error.message:
                     self.log(f"account {source.account_id}: {error.code}: {error.message}")
                 source.problem = error
+        if self.keeps_house and sources and time.time() - self._chores_at > CHORES_SECONDS:
+            self._start_chores([each for each in sources if not each.problem])
         return sum(source.load + bool(source.landing) for source in sources)
 
     def leave(self, sources: Iterable[TicketSource]) -> None:
         """Take no more tickets. Running workers finish by themselves."""
+        if self._reporting:
+            self._reporting.join()
         for source in sources:
             with suppress(RemitsError):
                 source.app.client.call(RELEASE, AgentReport())
+
+    def folder_of(self, source: TicketSource, ticket_id: int) -> WorkerFolder:
+        world = source.app.world
+        is_embedded, address = world.host == EMBEDDED, str(world.base_url).encode()
+        platform = self.app.embedded.last_seen()["id"] if is_embedded else f"{zlib.crc32(address):08x}"
+        return WorkerFolder(self.app.home.root / FOLDER / f"{platform[:8]}-ticket-{ticket_id}")
+
+    def _start_chores(self, sources: Collection[TicketSource]) -> None:
+        def report() -> None:
+            for source in sources if "fleet report" in self.app.plugins.commands else ():
+                source.app.invoke(["fleet", "report"], cwd=source.checkout.root)
+
+        self._chores_at, self._reporting = time.time(), threading.Thread(target=report, daemon=True)
+        self._reporting.start()
+        threading.Thread(target=expire_clones, args=(self.app, self.log), daemon=True).start()
 
     def _claim(self, source: TicketSource, launcher: tuple[str, Launcher] | None) -> bool:
         registration = self.registration.model_copy(update={"checkout": str(source.checkout.root)})
@@ -152,16 +173,13 @@ class Supervisor:
     ) -> None:
         ticket, world = work.ticket, source.app.world
         assert ticket and work.token and world.base_url  # noqa: PT018
-        platform = (
-            self.app.embedded.last_seen()["id"]
-            if world.host == EMBEDDED
-            else f"{zlib.crc32(world.base_url.encode()):08x}"
-        )
-        name = f"{FOLDER}/{platform[:8]}-ticket-{ticket.ticket_id}"
+        folder, rights = self.folder_of(source, ticket.ticket_id), self.rights.under(ticket.work_order)
+        name, order = f"{FOLDER}/{folder.path.name}", ticket.work_order or WorkOrder()
         with self.app.home.lock(name):
-            folder = WorkerFolder(self.app.home.prepare(f"{name}/state/{SESSIONS}").parent.parent)
+            self.app.home.prepare(f"{name}/state/{SESSIONS}")
             folder.path.touch()  # So that it does not expire now.
-        prepare_clone(source.app, source.clones, folder, ticket)
+        brief = prepare_clone(source.app, source.clones, folder, ticket)
+        agent, launcher, model = self._choose_agent(ticket, brief, agent, launcher)
         resumed = folder.read(folder.conversation).get(agent)
         session = Session(
             world.base_url,
@@ -174,16 +192,16 @@ class Supervisor:
         env = briefing.environment(
             self.app.env,
             ticket,
-            self.rights,
+            rights,
             account_id=source.account_id,
             state=folder.state,
             base_url=world.base_url,
             run_id=run_id,
         )
-        turn = Turn(self.rights.mode, resumed, folder.state, env, folder.clone, source.clones.local_remote)
+        turn = Turn(rights.mode, resumed, folder.state, env, folder.clone, source.clones.local_remote)
         private = [path for name in _PRIVATE if (path := self.app.home.root / name).exists()]
-        line = launcher(turn._replace(may_push=self.rights.prod_write, private=private))
-        edits = self.rights.mode is Mode.EDIT
+        line = launcher(turn._replace(may_push=rights.prod_write, private=private, model=model))
+        edits = rights.mode is Mode.EDIT
         run = {"runId": run_id, "ticketId": ticket.ticket_id, "agent": agent, "place": source.place}
         run |= {"edits": edits, "runs": ticket.runs, "subfolder": source.clones.subfolder}
         launch = run | {
@@ -194,8 +212,9 @@ class Supervisor:
             "env": env,
             "claimedAt": claimed_at,
             "claimSeconds": work.claim_seconds,
+            "seconds": order.seconds,
         }
-        prompt = briefing.prompt(ticket, self.rights, resumed=bool(resumed), commands=self.app.plugins.commands)
+        prompt = briefing.prompt(ticket, rights, brief, resumed=bool(resumed), commands=self.app.plugins.commands)
         with self.app.home.lock(name):
             if edits:
                 (folder.path / HANDED_IN).unlink(missing_ok=True)
@@ -211,6 +230,18 @@ class Supervisor:
             f"ticket {ticket.ticket_id} {'resumed' if resumed else 'started'} with {agent} {where}, in {folder.clone}"
         )
         source.prepare_clone()
+
+    def _choose_agent(
+        self, ticket: TicketDetail, brief: Brief, agent: str, launcher: Launcher
+    ) -> tuple[str, Launcher, str | None]:
+        """The work order's, else the role's, else the supervisor's. A role's model is not given to another's agent."""
+        order, role = ticket.work_order or WorkOrder(), brief.role
+        has_news = any(entry.delivered is not None for entry in ticket.history)
+        if order.only_merges and not (brief.conflicts or has_news):
+            return "git", without_agent, None
+        if (wanted := order.tool or (role and role.agent)) not in (None, agent):
+            agent, launcher = choose_launcher(self.app, wanted)
+        return agent, launcher, role.model if role and role.agent in (None, agent) else None
 
     def _spawn(self, folder: WorkerFolder, ticket_id: int, run_id: str) -> str:
         argv = [sys.executable, "-P", "-m", "remits_agents.workers.monitor", str(folder.path)]

@@ -34,6 +34,7 @@ approvals = together(
     click.option("--expected-removed", **_NAMED, help="Approve these deletions, and no others."),
     click.option("--expected-overwritten", **_NAMED, help="Approve overwriting these edits made on the platform."),
     click.option("--force-tombstones", is_flag=True, help="On a variant, approve every deletion."),
+    click.option("--over-reservations", is_flag=True, help="Land files that somebody else has reserved or leased."),
 )
 """The flags that approve what a standing gate would refuse. Their names are fields of `Gates`."""
 
@@ -49,6 +50,7 @@ def as_flags(gates: Gates) -> list[str]:
     switches = {
         "--yes": gates.yes,
         "--force-tombstones": gates.force_tombstones,
+        "--over-reservations": gates.over_reservations,
         "--create-variant-branch": gates.create_variant_branch,
     }
     lists = {"--expected-removed": gates.expected_removed, "--expected-overwritten": gates.expected_overwritten}

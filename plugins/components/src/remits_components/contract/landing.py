@@ -32,6 +32,7 @@ class Gate(StrEnum):
     SCHEMA_VIOLATIONS = "schema_violations"
     TESTS_REQUIRED = "tests_required"
     TESTS_FAILED = "tests_failed"
+    RESERVED = "reserved_by_another"
     TRUNK_CONFIRMATION = "trunk_confirmation"
     REMOVAL = "removal_not_approved"
     OVERWRITE = "overwrite_not_approved"
@@ -79,6 +80,7 @@ class Gates(Model):
     force_tombstones: bool = False
     create_variant_branch: bool = False
     allow_failing_tests: bool = False
+    over_reservations: bool = False
 
 
 class Rehearsal(Model):

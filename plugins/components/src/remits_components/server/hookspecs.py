@@ -1,6 +1,6 @@
 """How other server halves take part in staging and landing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from remits_components.contract import Problem
 from remits_components.contract.landing import TestedContent
@@ -20,6 +20,10 @@ class ComponentsHooks:
     @hookspec
     def remits_trunk_synced(self, call: Call, commit: str, revision: int, trailers: Mapping[str, list[str]]) -> None:
         """Act within the transaction of a sync whose new commits have lines such as `Remits-Change: VALUE`."""
+
+    @hookspec
+    def remits_reserved_paths(self, call: Call, paths: Sequence[str]) -> Iterable[str]:
+        """Say in a clause who else holds each of these files. Staging then warns, and a gate refuses a landing."""
 
     @hookspec
     def remits_tested_content(self, db: Transaction, account_id: int, resolver: Resolver) -> Iterable[TestedContent]:

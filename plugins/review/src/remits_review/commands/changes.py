@@ -10,6 +10,7 @@ import click
 from remits_cli import App, Code, Effect, RemitsError, command
 from remits_cli.fields import MAX_ID
 from remits_cli.options import Decorator
+from remits_cli.text import some
 from remits_review import render
 from remits_review.codes import ReviewCode
 from remits_review.contract import (
@@ -25,7 +26,7 @@ from remits_review.contract import (
 )
 from remits_review.repository import Repository
 from remits_tickets.api import ticket_option
-from remits_tickets.contract import READ, ChangeState, TicketDetail, TicketRef, TicketStatus
+from remits_tickets.contract import READ, ChangeState, EarlierChange, TicketDetail, TicketRef, TicketStatus
 
 SEEN = "reviews.json"
 MOST_REMEMBERED = 500
@@ -39,6 +40,8 @@ class ShownChange(TicketWithChange):
 
 class CheckedOut(TicketWithChange):
     branch: str
+    conflicts: list[str] = []
+    """Where the changes that it starts from disagree. These files have conflict markers."""
 
 
 def _change_option(default: str) -> Decorator:
@@ -59,6 +62,8 @@ def render_diff(result: ShownChange) -> Iterator[str]:
 def render_checkout(result: CheckedOut) -> Iterator[str]:
     yield from render.standing(result)
     yield f"This checkout is now on the branch {result.branch}."
+    if result.conflicts:
+        yield f"These have conflict markers: {some(result.conflicts, 20)}"
 
 
 @command(render=render.standing, terminal=True)
@@ -98,8 +103,14 @@ def diff(app: App, ticket_id: int, number: int | None) -> ShownChange:
 @ticket_option()
 @_change_option("the latest")
 def checkout(app: App, ticket_id: int, number: int | None) -> CheckedOut:
-    """Switch this checkout to a branch that has a ticket's change, to try it or to go on with it."""
+    """Switch this checkout to a branch that has a ticket's change, to try it or to go on with it.
+
+    For a workload's stage that has none yet, the branch has the changes of the stages before it.
+    """
     app.suggest("Run its tests", "test", "run", "--data-mode", "test")
+    ticket = app.client.call(READ, TicketRef(ticket_id=ticket_id))
+    if ticket.work_order and ticket.work_order.starts_from and not (number or ticket.has_change):
+        return _check_out_start(app, ticket, ticket.work_order.starts_from)
     stored = _fetch(app, ticket_id, number)
     assert stored.change
     repository, branch = Repository(app, stored.repo_account_id), f"ticket-{ticket_id}-change-{stored.change.number}"
@@ -139,6 +150,23 @@ def review(
         ticket_id,
     )
     return reviewed
+
+
+def _check_out_start(app: App, ticket: TicketDetail, earlier: list[EarlierChange]) -> CheckedOut:
+    """The latest come first, since they mostly have the others among their commits."""
+    repository, branch = Repository(app, ticket.implementation_account_id), f"ticket-{ticket.ticket_id}"
+    git, trunk, conflicts = repository.checkout.git, repository.fetch_trunk()[1], []
+    if git.text("status", "--porcelain", "--untracked-files=no"):
+        raise Code.GIT_FAILED("This checkout has uncommitted edits.", fix="Commit or stash them first.")
+    git.run("switch", "--quiet", *([branch] if git.commit(f"refs/heads/{branch}") else ["--create", branch, trunk]))
+    for each in reversed(earlier):
+        if not repository.has(each.head):
+            stored = app.client.call(FETCH, ChangeRef(ticket_id=each.ticket_id, number=each.number))
+            assert stored.change
+            repository.receive(stored.change, stored.content, trunk)
+            conflicts += repository.merge(stored.change.head, f"Merge ticket {each.ticket_id}")
+    facts = dict(ticket) | {"repo_account_id": ticket.implementation_account_id, "change": None}
+    return CheckedOut.model_validate(facts | {"branch": branch, "conflicts": sorted(set(conflicts))})
 
 
 def _fetch(app: App, ticket_id: int, number: int | None) -> StoredChange:

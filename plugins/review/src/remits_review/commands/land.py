@@ -41,9 +41,15 @@ MOST_TRIES = 5
     metavar="FAMILY:ID",
     help="Approve overwriting these edits made on the platform.",
 )
+@click.option("--over-reservations", is_flag=True, help="Land files that somebody else has reserved or leased.")
 @wait_timeout
 def land(
-    app: App, ticket_id: int, expected_removed: Sequence[str], expected_overwritten: Sequence[str], wait_timeout: float
+    app: App,
+    ticket_id: int,
+    expected_removed: Sequence[str],
+    expected_overwritten: Sequence[str],
+    over_reservations: bool,
+    wait_timeout: float,
 ) -> TicketWithChange:
     """Put an approved change on today's trunk, run every suite there, pass the gates, land, and resolve the ticket.
 
@@ -54,7 +60,8 @@ def land(
     repository = Repository(app, ticket.implementation_account_id)
     approvals = [f"--expected-removed={each}" for each in expected_removed]
     approvals += [f"--expected-overwritten={each}" for each in expected_overwritten]
-    request = TurnRequest(ticket_id=ticket_id, landing_id=secrets.token_hex(8))
+    approvals.append("--over-reservations")  # Taking the turn checks those, for all of the change's files.
+    request = TurnRequest(ticket_id=ticket_id, landing_id=secrets.token_hex(8), over_reservations=over_reservations)
     ended: TicketWithChange = _wait_for_turn(app, request, wait_timeout)
     assert ended.change
     if ended.change.state is not ChangeState.LANDED:

@@ -1,5 +1,6 @@
 """A ticket's changes: storing one, showing it, and deciding on it."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Any
@@ -71,6 +72,23 @@ def close(handle: TicketHandle, change: ChangeRecord, state: ChangeState) -> Non
     handle.db.execute(update(ChangeFiles).filter_by(change_id=change.id).values(closed_at=now()))
     if change is find(handle.db, change.ticket_id):
         handle.ticket.has_change = False
+
+
+def open_change(handle: TicketHandle) -> ChangeSummary | None:
+    """The ticket's change, unless it has none that could still land."""
+    return summary_of(require(handle)) if handle.ticket.has_change else None
+
+
+def close_open_change(handle: TicketHandle, state: ChangeState) -> None:
+    """If the ticket has one. Its content can still be fetched for 90 days."""
+    if handle.ticket.has_change:
+        close(handle, require(handle), state)
+
+
+def adds_conflict_markers(handle: TicketHandle) -> bool:
+    """Whether the ticket's open change has what a merge leaves where it conflicts."""
+    patch = handle.db.get_one(ChangeFiles, require(handle).id).patch if handle.ticket.has_change else b""
+    return bool(re.search(rb"^\+<{7} HEAD\r?$", patch, re.MULTILINE))
 
 
 def needs_no_review(handle: TicketHandle, change: ChangeRecord) -> bool:

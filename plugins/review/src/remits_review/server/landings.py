@@ -9,6 +9,7 @@ from datetime import timedelta
 from sqlalchemy import delete, exists, select, true
 
 from remits_cli import Effect, NextAction
+from remits_platform.server.accounts import get_account
 from remits_platform.server.calls import Call, authorize, is_authorized
 from remits_platform.server.database import batches, now
 from remits_platform.server.routing import Routes
@@ -26,7 +27,7 @@ from remits_review.contract import (
 from remits_review.server import changes
 from remits_review.server.tables import ChangeRecord, QueuedLanding
 from remits_tickets.contract import ChangeState, TicketStatus
-from remits_tickets.server.api import PLATFORM, Claim, Ticket, TicketHandle
+from remits_tickets.server.api import PLATFORM, Claim, Clash, Ticket, TicketHandle, refusal_of
 
 MOST_UNSEEN_RETURNS = 3
 """Of changes that no person has looked at. Then the ticket waits for one."""
@@ -45,19 +46,31 @@ def take_turn(call: Call, request: TurnRequest) -> LandingTurn:
     """Join the repository's queue of landings, or keep a place in it."""
     handle, db = _open(call, request.ticket_id), call.db
     change, account_id = changes.require(handle), handle.ticket.implementation_account_id
+    ours = {"ticket_id": request.ticket_id, "landing_id": request.landing_id}
     if change.state == ChangeState.LANDED:
-        db.execute(delete(QueuedLanding).filter_by(**dict(request)))
+        db.execute(delete(QueuedLanding).filter_by(**ours))
         return LandingTurn(**changes.facts_of(handle, change), ahead=0)
     _require_approved(handle, change)
     db.execute(delete(QueuedLanding).filter_by(account_id=account_id).where(QueuedLanding.expires_at <= now()))
-    place = db.scalar(select(QueuedLanding).filter_by(**dict(request)))
-    place = place or QueuedLanding(**dict(request), account_id=account_id)
+    place = db.scalar(select(QueuedLanding).filter_by(**ours))
+    if not (place or request.over_reservations) and (clashes := _clashes(handle, change)):
+        raise refusal_of(clashes)
+    place = place or QueuedLanding(**ours, account_id=account_id)
     place.expires_at = now() + timedelta(seconds=TURN_SECONDS)
     change.is_due, change.problem = change.state == ChangeState.APPROVED, None
     db.add(place)
     db.flush()
     ahead = db.count(QueuedLanding.account_id == account_id, QueuedLanding.id < place.id)
     return LandingTurn(**changes.facts_of(handle, change), ahead=ahead)
+
+
+def _clashes(handle: TicketHandle, change: ChangeRecord) -> list[Clash]:
+    """With what is reserved neither for this ticket nor by the caller."""
+    folder = get_account(handle.db, handle.ticket.implementation_account_id).folder
+    prefix = folder and f"{folder}/"
+    paths = [each["path"].removeprefix(prefix) for each in change.files if each["path"].startswith(prefix)]
+    found = handle.reservations.clashes(paths, handle.caller, exclusive=False)
+    return [each for each in found if each.held.ticket_id != handle.ticket.id]
 
 
 def _require_approved(handle: TicketHandle, change: ChangeRecord) -> None:
@@ -108,21 +121,19 @@ def settle(call: Call, heads: Sequence[str], commit: str, revision: int) -> None
 
 
 def due(call: Call) -> Iterable[int]:
-    """Only for a supervisor who may land."""
+    """Only for a supervisor who may land. A change to reserved files waits until they are free."""
     idle = (
         ~exists().where(Claim.ticket_id == Ticket.id),
         ~exists().where(QueuedLanding.ticket_id == Ticket.id, QueuedLanding.expires_at > now()),
     )
-    ready = select(Ticket.id).join(ChangeRecord).where(ChangeRecord.is_due == true(), *idle)
+    ready = select(Ticket, ChangeRecord).join(ChangeRecord).where(ChangeRecord.is_due == true(), *idle)
     here = Ticket.implementation_account_id == call.account_id, Ticket.data_mode == call.world.data_mode
-    found = call.db.scalars(
+    found = call.db.execute(
         ready.where(*here, Ticket.status == TicketStatus.PENDING_REVIEW).order_by(ChangeRecord.id)
     ).all()
-    return (
-        found
-        if found and is_authorized(call.db, call.principal, Effect.PROD_WRITE, call.account_id, call.world.data_mode)
-        else ()
-    )
+    if not (found and is_authorized(call.db, call.principal, Effect.PROD_WRITE, call.account_id, call.world.data_mode)):
+        return ()
+    return [ticket.id for ticket, change in found if not _clashes(TicketHandle(call, ticket), change)]
 
 
 def _landed(handle: TicketHandle, change: ChangeRecord, commit: str | None, revision: int | None) -> None:

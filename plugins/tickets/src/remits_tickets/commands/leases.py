@@ -18,7 +18,7 @@ def where(app: App, ticket_id: int) -> TicketLocation:
 
 COMMANDS = (
     where,
-    verb(verbs.TakeLease, "Take or renew the right to edit the ticket's repository.", reason),
+    verb(verbs.TakeLease, "Reserve the ticket's whole repository for your edits, or renew that.", reason),
     verb(verbs.Unlease, "Give up your lease.", reason),
     verb(verbs.ForceUnlease, "Break somebody else's lease. Only an operator may.", reason),
 )

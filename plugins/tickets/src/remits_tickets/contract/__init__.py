@@ -10,7 +10,9 @@ from remits_tickets.contract.values import (
     DeliveryStatus,
     Labels,
     Listed,
+    Mode,
     ParticipantRole,
+    PathPatterns,
     Priority,
     QueueOrder,
     Text,
@@ -26,15 +28,22 @@ __all__ = [
     "ChangeState",
     "ChangeSummary",
     "ChangedFile",
+    "Criterion",
+    "EarlierChange",
     "FailureSummary",
     "LeaseView",
     "Location",
     "NewTicket",
+    "PathPatterns",
+    "ReservationView",
     "Text",
     "TicketDetail",
     "TicketRef",
     "TicketStatus",
+    "TicketType",
     "TicketVerification",
+    "WorkOrder",
+    "WorkerUsage",
 ]
 
 
@@ -95,6 +104,51 @@ class LeaseView(Model):
     location: Location
     reason: str | None
     expires_at: datetime
+
+
+class ReservationView(Model):
+    """Somebody's right to the files that a pattern names, until it expires. A lease is the one of `**`."""
+
+    pattern: str
+    exclusive: bool
+    holder: str
+    ticket_id: int | None
+    location: Location
+    reason: str | None
+    expires_at: datetime
+
+
+class Criterion(Model):
+    """What a ticket's work must prove. Each verification of the ticket has it as a claim."""
+
+    id: Label
+    text: Text
+    suite: Label | None = None
+
+
+class EarlierChange(Model):
+    """Another ticket's change, which a ticket's work starts from."""
+
+    ticket_id: int
+    number: int
+    head: str
+
+
+class WorkOrder(Model):
+    """How a ticket is to be worked, where that is not left to whoever takes it."""
+
+    role: Label | None = None
+    mode: Mode = Mode.EDIT
+    tool: Label | None = None
+    """The coding agent, in place of the role's or the supervisor's."""
+    seconds: float | None = None
+    """The time limit of one turn."""
+    paths: list[str] = []
+    """Reserved for whoever is given the ticket, who is not given it while another holds them."""
+    criteria: list[Criterion] = []
+    starts_from: list[EarlierChange] = []
+    only_merges: bool = False
+    """If those changes merge without a conflict, the work is done, and no coding agent is started."""
 
 
 class ClaimView(Model):
@@ -271,6 +325,11 @@ class TicketDetail(TicketSummary):
     change: ChangeSummary | None = None
     failure: FailureSummary | None = None
     usage: WorkerUsage | None = None
+    has_failed: bool = False
+    """Its workers have used up their tries."""
+    work_order: WorkOrder | None = None
+    for_agent: str | None = None
+    """The label of the only agent that is given it."""
     history: list[HistoryEntry]
 
 
@@ -283,6 +342,8 @@ class TicketLocation(Model):
     """Where its holder last worked."""
     lease: LeaseView | None
     """The repository's, whichever ticket has it."""
+    reservations: list[ReservationView] = []
+    """The repository's others."""
     claim: ClaimView | None
     phase: str
 

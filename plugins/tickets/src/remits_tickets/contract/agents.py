@@ -10,11 +10,21 @@ from pydantic import Field
 from remits_cli import DataMode, Effect, Endpoint, Model
 from remits_cli.activity import Section
 from remits_cli.fields import Id, Label
-from remits_tickets.contract import Folder, LeaseView, Location, TicketDetail, TicketRef, WorkerUsage
-from remits_tickets.contract.values import Labels, Listed, Text
+from remits_tickets.contract import (
+    Folder,
+    LeaseView,
+    Location,
+    ReservationView,
+    TicketDetail,
+    TicketRef,
+    WorkerUsage,
+    WorkOrder,
+)
+from remits_tickets.contract.values import Labels, Listed, Mode, Text
 
 __all__ = [
     "AGENTS",
+    "CANARY",
     "INSPECT",
     "MAP",
     "NEXT_WORK",
@@ -28,6 +38,7 @@ __all__ = [
     "AgentState",
     "AgentView",
     "Assignment",
+    "CanaryRequest",
     "FleetMap",
     "InspectRequest",
     "MapRequest",
@@ -46,13 +57,6 @@ class AgentState(StrEnum):
     IDLE = "idle"
     WORKING = "working"
     PAUSED = "paused"
-
-
-class Mode(StrEnum):
-    """Whether a worker may edit, or only read and update its ticket."""
-
-    EDIT = "edit"
-    INVESTIGATE = "investigate"
 
 
 class Registration(Model):
@@ -108,6 +112,10 @@ class WorkerRights(Model):
     mode: Mode = Mode.EDIT
     prod_write: bool = False
 
+    def under(self, order: WorkOrder | None) -> "WorkerRights":
+        """A work order only narrows them. Its work is a part of something larger, so it never lands by itself."""
+        return WorkerRights(mode=order.mode if self.mode is Mode.EDIT else self.mode) if order else self
+
 
 class WorkRequest(Model):
     """Asks for the next ticket. Without `take`, it is only a heartbeat."""
@@ -149,9 +157,18 @@ class WorkerReport(TicketRef):
     """What the agent said last, if it failed."""
     failed_early: bool = False
     """It failed with no sign that a model had answered."""
+    timed_out: bool = False
+    """It reached its work order's time limit, so another try would too."""
     handed_in: bool = False
     """All that its clone holds is stored with the ticket, if that is anything."""
     usage: WorkerUsage = WorkerUsage()
+
+
+class CanaryRequest(Model):
+    """Asks for a ticket that only the agent of this label is given, and whose worker is stopped after some seconds."""
+
+    label: Label
+    seconds: Annotated[float, Field(gt=0, le=60)]
 
 
 class MapRequest(Model):
@@ -164,6 +181,8 @@ class RepositoryUse(Model):
     account_id: int
     name: str
     lease: LeaseView | None
+    reservations: list[ReservationView] = []
+    """Besides the lease."""
     agents: list[AgentView]
 
 
@@ -200,6 +219,8 @@ NEXT_WORK = Endpoint("tickets/agents/work", WorkRequest, Assignment, Effect.WRIT
 """Route the next ticket to the caller, if it has room."""
 WORKER_REPORT = Endpoint("tickets/agents/worker", WorkerReport, AgentView, Effect.WRITE)
 """Renew a worker's claim, or end its run."""
+CANARY = Endpoint("tickets/agents/canary", CanaryRequest, TicketRef, Effect.WRITE)
+"""Open a ticket that is only there to prove that workers start and stop."""
 AGENTS = Endpoint("tickets/agents/list", NoneType, AgentList, Effect.READ)
 """List the agents that are present."""
 MAP = Endpoint("tickets/agents/map", MapRequest, FleetMap, Effect.READ)

@@ -4,9 +4,10 @@ import re
 from enum import StrEnum
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from remits_cli.fields import Label
+from remits_tickets.paths import normal_pattern
 
 
 class Word(StrEnum):
@@ -39,13 +40,24 @@ class ChangeState(Word):
     """It waits in a pull request."""
     LANDED = "landed"
     DISCARDED = "discarded"
+    INCLUDED = "included"
+    """It goes on as a part of another ticket's change."""
 
     @property
     def is_open(self) -> bool:
-        return self not in (ChangeState.LANDED, ChangeState.DISCARDED)
+        return self not in (ChangeState.LANDED, ChangeState.DISCARDED, ChangeState.INCLUDED)
+
+
+class Mode(StrEnum):
+    """Whether a worker may edit, or only read and update its ticket."""
+
+    EDIT = "edit"
+    INVESTIGATE = "investigate"
 
 
 class TicketType(Word):
+    """What kind of work a ticket is."""
+
     DEFECT = "defect"
     QUESTION = "question"
     TASK = "task"
@@ -118,3 +130,5 @@ Email = Annotated[
 ]
 Emails = Annotated[list[Email], Listed, Field(max_length=50)]
 Labels = Annotated[list[Label], Listed, Field(max_length=50)]
+PathPatterns = Annotated[list[Annotated[Label, AfterValidator(normal_pattern)]], Listed, Field(max_length=200)]
+"""Paths or globs, from the account's folder."""

@@ -1,6 +1,5 @@
 """A ticket as one call has opened it. Every rule reads and changes a ticket through this."""
 
-from datetime import timedelta
 from typing import Any, Self
 
 from sqlalchemy import delete, func, select
@@ -10,19 +9,19 @@ from remits_platform.contract import PlatformCode
 from remits_platform.server.calls import Call, authorize, is_authorized, publish
 from remits_platform.server.database import now
 from remits_tickets.codes import TicketCode
-from remits_tickets.contract import TOPIC, Location, TicketRef, TicketVerification
+from remits_tickets.contract import TOPIC, Location, TicketRef, TicketVerification, WorkOrder
 from remits_tickets.contract.values import TicketStatus
+from remits_tickets.server.reservations import Reservations, is_lease
 from remits_tickets.server.rules.transitions import HELD, after
 from remits_tickets.server.search.written import written_in
-from remits_tickets.server.settings import TicketSettings
-from remits_tickets.server.tables import Claim, Lease, Ticket, TicketEvent
+from remits_tickets.server.tables import Claim, Reservation, Ticket, TicketEvent
 
 PLATFORM = "the platform"
 """The author of what nobody did."""
 
 
 def lock_tickets(call: Call, *account_ids: int) -> None:
-    """An account's lock covers the tickets that it implements, their claims, its lease, its agents and its references.
+    """An account's lock covers the tickets that it implements, their claims, its reservations, agents and references.
 
     A call takes its own account's first. Two that need each other's are parted by the database, and one is retried.
     """
@@ -109,10 +108,18 @@ class TicketHandle:
         return self.db.get(Claim, self.ticket.id)
 
     @property
-    def lease(self) -> Lease | None:
+    def work_order(self) -> WorkOrder | None:
+        return WorkOrder.model_validate(self.ticket.work_order) if self.ticket.work_order else None
+
+    @property
+    def reservations(self) -> Reservations:
+        """Those of the repository that its work is in."""
+        return Reservations(self.call, self.ticket.implementation_account_id)
+
+    @property
+    def lease(self) -> Reservation | None:
         """The repository's lease while it stands, whichever ticket has it."""
-        lease = self.db.get(Lease, self.ticket.implementation_account_id)
-        return lease if lease and lease.expires_at > now() else None
+        return self.reservations.lease()
 
     @property
     def is_worker(self) -> bool:
@@ -132,7 +139,7 @@ class TicketHandle:
         self.set_status(after(self.status, move))
 
     def set_status(self, status: TicketStatus) -> None:
-        """Put the ticket in a status. One that nobody holds has no holder, lease or waiting claim."""
+        """Put the ticket in a status. One that nobody holds has no holder, reservation or waiting claim."""
         ticket = self.ticket
         ticket.status, ticket.resolved = status, status is TicketStatus.RESOLVED
         if status is not TicketStatus.AWAITING_RESPONSE:
@@ -159,9 +166,14 @@ class TicketHandle:
             raise self.held_by(str(self.ticket.holder))
 
     def drop_holder(self) -> None:
-        self.ticket.holder = self.ticket.lessee = None
-        self.db.execute(delete(Lease).where(Lease.ticket_id == self.ticket.id))
+        self.ticket.holder = None
+        self.end_reservations()
         self.db.execute(delete(Claim).where(Claim.ticket_id == self.ticket.id, ~Claim.supervised))
+
+    def end_reservations(self) -> None:
+        """Those that were made for this ticket, and so its lease."""
+        self.ticket.lessee = None
+        self.reservations.end(ticket_id=self.ticket.id)
 
     def require_free(self) -> None:
         """Refuse where the ticket is somebody else's, by holding or by routing."""
@@ -183,9 +195,10 @@ class TicketHandle:
         )
 
     def act_as_holder(self) -> None:
-        """For whatever only the holder may do. It renews their lease, unless they have lost it."""
+        """For whatever only the holder may do. It renews their reservations, unless they have lost a lease."""
         self.require_free()
-        if self.ticket.lessee == self.caller and not self.renew_lease():
+        renewed = self.reservations.renew(self.ticket.id, self.caller)
+        if self.ticket.lessee == self.caller and not any(map(is_lease, renewed)):
             raise TicketCode.LEASE_LOST(
                 f"Your lease for ticket {self.ticket.id} has expired or was broken, so somebody else may be editing.",
                 NextAction.of("Take it again", "ticket", "lease", "--ticket", self.ticket.id),
@@ -194,20 +207,13 @@ class TicketHandle:
         if self.location.checkout:
             self.ticket.location = self.location.model_dump()
 
-    def renew_lease(self) -> bool:
-        lease = self.lease
-        if lease is None or (lease.ticket_id, lease.holder) != (self.ticket.id, self.caller):
-            return False
-        lease.expires_at = now() + timedelta(minutes=self.call.platform.settings_of(TicketSettings).lease_minutes)
-        return True
-
-    def unread(self) -> bool:
-        """Whether a follow-up has come since the worker was briefed or last read the ticket."""
+    def unread(self) -> set[str]:
+        """The kinds of the follow-ups that have come since the worker was briefed or last read the ticket."""
         seen = max(self.ticket.read_up_to, claim.briefed_up_to if (claim := self.claim) else 0)
-        later = select(TicketEvent.number).where(
+        later = select(TicketEvent.kind).where(
             TicketEvent.ticket_id == self.ticket.id, TicketEvent.follow_up, TicketEvent.number > seen
         )
-        return self.db.scalar(later.limit(1)) is not None
+        return set(self.db.scalars(later))
 
     def record(self, kind: str, data: dict[str, Any], *, author: str | None = None, follow_up: bool = False) -> None:
         """Append to the history, and tell whoever listens. A worker must read a follow-up before it completes."""
@@ -219,3 +225,5 @@ class TicketHandle:
         for account_id in {ticket.account_id, ticket.implementation_account_id}:
             news = {"ticketId": ticket.id, "status": ticket.status}
             publish(self.call.platform, self.db, account_id, DataMode(ticket.data_mode), TOPIC, kind, news)
+        if ticket.work_order:
+            self.call.platform.gather("remits_ordered_work_changed", handle=self, kind=kind, data=data)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction
 from remits_platform.server.hooks import hookspec
+from remits_tickets.server.handle import TicketHandle
 
 
 class TicketsHooks:
@@ -15,6 +16,10 @@ class TicketsHooks:
     @hookspec
     def remits_ticket_facts(self, db: Transaction, ticket_id: int) -> Iterable[tuple[str, object]]:
         """Complete what `ticket read` shows: yield a field of `TicketDetail`, such as `change`, and its value."""
+
+    @hookspec
+    def remits_ordered_work_changed(self, handle: TicketHandle, kind: str, data: Mapping[str, object]) -> None:
+        """Act within the transaction that has added an entry to the history of a ticket with a work order."""
 
     @hookspec
     def remits_due_landings(self, call: Call) -> Iterable[int]:

@@ -4,6 +4,7 @@ from pathlib import Path
 from sqlalchemy import select, update
 
 from remits_cli.activity import Section
+from remits_cli.fields import MAX_ID
 from remits_platform.server.calls import Call
 from remits_platform.server.database import Transaction
 from remits_platform.server.hooks import (
@@ -22,7 +23,9 @@ from remits_platform.server.tasks import Task, TaskStatus
 from remits_tickets.server import emails, offers, queue, routes
 from remits_tickets.server.agents import fleet
 from remits_tickets.server.agents import routes as agent_routes
+from remits_tickets.server.handle import identity
 from remits_tickets.server.hookspecs import TicketsHooks
+from remits_tickets.server.reservations import Reservations
 from remits_tickets.server.rules import approvals, deliveries
 from remits_tickets.server.search.source import TICKETS
 from remits_tickets.server.search.written import fill_texts
@@ -76,6 +79,17 @@ def remits_context_calls() -> Iterator[ContextCall]:
 @hookimpl(optionalhook=True)
 def remits_ticket_ids(call: Call, reference: str) -> Iterator[int]:
     yield queue.named(call, reference).id
+
+
+@hookimpl(optionalhook=True)
+def remits_ticket_claims(db: Transaction, ticket: str) -> Iterator[dict[str, object]]:
+    if ticket.isdecimal() and int(ticket) <= MAX_ID and (found := db.get(Ticket, int(ticket))):
+        yield from (found.work_order or {}).get("criteria", ())
+
+
+@hookimpl(optionalhook=True)
+def remits_reserved_paths(call: Call, paths: Sequence[str]) -> Iterator[str]:
+    return map(str, Reservations(call, call.account_id).clashes(paths, identity(call), exclusive=False))
 
 
 @hookimpl

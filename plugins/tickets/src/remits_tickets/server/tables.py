@@ -5,6 +5,9 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from remits_platform.server.database import NOT_EXPORTED, Serial, Table, now
+from remits_tickets.contract.values import TicketStatus
+
+MOST_FAILED_RUNS = 3
 
 
 class Ticket(Table):
@@ -66,6 +69,9 @@ class Ticket(Table):
     location: Mapped[dict[str, Any] | None]
     has_change: Mapped[bool] = mapped_column(default=False, server_default=false())
     """One that has not landed."""
+    work_order: Mapped[dict[str, Any] | None]
+    """As `WorkOrder`."""
+    for_agent: Mapped[str | None]
     routable: Mapped[bool] = mapped_column(default=True)
     runs: Mapped[int] = mapped_column(default=0)
     failed_runs: Mapped[int] = mapped_column(default=0)
@@ -73,6 +79,11 @@ class Ticket(Table):
     """The last history entry that a worker has read."""
     created_at: Mapped[datetime] = mapped_column(default=now)
     updated_at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether it waits for a person because its workers have used up their tries."""
+        return self.status == TicketStatus.AWAITING_RESPONSE and self.failed_runs >= MOST_FAILED_RUNS
 
     @property
     def is_approval(self) -> bool:
@@ -111,15 +122,21 @@ class Claim(Table):
     expires_at: Mapped[datetime]
 
 
-class Lease(Table):
-    """One for a repository, whichever data mode the ticket is in."""
+class Reservation(Table):
+    """A holder's right to some of a repository's files, in whichever data mode. A ticket's lease is one of all."""
 
-    __tablename__ = "ticket_leases"
-    repo_account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
-    ticket_id: Mapped[int] = mapped_column(ForeignKey("tickets.id"))
+    __tablename__ = "reservations"
+    id: Mapped[int] = mapped_column(Serial, primary_key=True)
+    repo_account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), index=True)
+    pattern: Mapped[str]
+    exclusive: Mapped[bool]
     holder: Mapped[str]
+    ticket_id: Mapped[int | None] = mapped_column(ForeignKey("tickets.id"), index=True)
+    """It ends when its holder lets go of this ticket, and their work on that renews it."""
     location: Mapped[dict[str, Any]]
     reason: Mapped[str | None]
+    seconds: Mapped[float | None]
+    """How long such a renewal lasts. None is the setting `leaseMinutes`."""
     expires_at: Mapped[datetime]
 
 

@@ -22,7 +22,7 @@ from remits_tickets.contract import (
     WorkerUsage,
 )
 from remits_tickets.contract.values import Priority, TicketStatus
-from remits_tickets.server.tables import Claim, Lease, Ticket, TicketEvent
+from remits_tickets.server.tables import Claim, Reservation, Ticket, TicketEvent
 
 PUBLIC_KINDS = ("message",)
 
@@ -49,7 +49,7 @@ def ticket_detail(call: Call, ticket: Ticket) -> TicketDetail:
         | dict(summary(db, ticket))
         | dict(call.platform.gather("remits_ticket_facts", db=db, ticket_id=ticket.id))
         | {
-            "usage": _usage([each.data for each in entries if each.kind == "run_ended" and "seconds" in each.data]),
+            "usage": _usage([each.data for each in entries if each.kind == "run_ended"]),
             "account_name": get_account(db, ticket.account_id).name,
             "implementation_account_name": get_account(db, ticket.implementation_account_id).name,
             "attachments": [attachment for attachment, _ in attachments(entries)],
@@ -107,8 +107,14 @@ def open_questions(db: Transaction, tickets: Sequence[Ticket]) -> dict[int, Open
     }
 
 
-def lease_view(lease: Lease) -> LeaseView:
+def lease_view(lease: Reservation) -> LeaseView:
     return LeaseView.model_validate(lease, from_attributes=True)
+
+
+def usage_of(db: Transaction, ticket_ids: Sequence[int]) -> WorkerUsage:
+    """What the workers of these tickets have spent, in the runs that have ended."""
+    ended = select(TicketEvent.data).where(TicketEvent.ticket_id.in_(ticket_ids), TicketEvent.kind == "run_ended")
+    return WorkerUsage.model_validate(_usage(db.scalars(ended).all()) or {})
 
 
 def _usage(runs: Sequence[dict[str, Any]]) -> dict[str, float] | None:
@@ -124,6 +130,7 @@ def _facts(ticket: Ticket) -> dict[str, Any]:
     columns = {name: getattr(ticket, name) for name in Ticket.__table__.columns.keys()}  # noqa: SIM118
     return columns | {
         "ticket_id": ticket.id,
+        "has_failed": ticket.has_failed,
         "priority": list(Priority)[ticket.urgency],
         "tags": ticket.tags.split("\n") if ticket.tags else [],
     }

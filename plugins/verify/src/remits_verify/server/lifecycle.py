@@ -64,7 +64,8 @@ def start(call: Call, request: Start) -> Verification:
             f"Verification {twin} is open with the same summary in this world. Continue it with `remits-cli verify "
             f"use {twin}`, or close it: `remits-cli verify supersede --envelope {twin} --superseded-by {record.id}`."
         )
-    if call.world.data_mode is DataMode.PROD and not manifest.requirements:
+    record.claims = _claims_of_ticket(call, record)
+    if call.world.data_mode is DataMode.PROD and not (manifest.requirements or record.claims):
         call.warnings.append(
             "*** PROD DATA WITH NO CONTRACT *** Nothing is required, so this can only ever be evidence_only. "
             "Unless that is meant, add a manifest or a claim."
@@ -97,6 +98,9 @@ def amend(call: Call, request: Amendment) -> Verification:
         _check_suites(call, record, [claim], request.changes, planned=False)
         record.claims = record.claims | {claim.id: claim.model_dump(mode="json")}
         _warn_of_strange_types(call, [claim])
+    fixed = _claims_of_ticket(call, record)
+    if changed := [name for name in fixed if record.claims.get(name) != fixed[name]]:
+        raise Code.USAGE(f"Ticket {record.ticket} sets the claim {some(changed)}.", fix="Give yours another id.")
     after = manifest_of(record)
     if len(after.claims) > MAX_REQUIREMENTS:
         raise VerifyCode.VERIFICATION_FULL(f"A verification holds {MAX_REQUIREMENTS} claims at most.")
@@ -135,6 +139,11 @@ def close(call: Call, request: Close) -> Verification:
 def _ticket(call: Call, reference: str) -> str:
     """On a platform that keeps no tickets, it names one that is kept elsewhere."""
     return str(next(iter(call.platform.gather("remits_ticket_ids", call=call, reference=reference)), reference))
+
+
+def _claims_of_ticket(call: Call, record: VerificationRecord) -> dict[str, object]:
+    found = call.platform.gather("remits_ticket_claims", db=call.db, ticket=record.ticket) if record.ticket else ()
+    return {each.id: each.model_dump(mode="json") for each in map(Requirement.model_validate, found)}
 
 
 def _check_suites(

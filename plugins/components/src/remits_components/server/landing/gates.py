@@ -91,6 +91,15 @@ def requested_gates(plan: SyncResult, gates: Gates, facts: GateFacts) -> Iterato
         yield _about(Gate.FAIL_ON_REMOVED, removed, "The plan removes", "--expected-removed")
 
 
+def reservation_gate(clashes: list[str]) -> Iterator[Violation]:
+    if clashes:
+        yield Violation(
+            gate=Gate.RESERVED,
+            message=f"{some(clashes)}.",
+            fix="Wait until that is released. If its holder agrees, add --over-reservations.",
+        )
+
+
 def schema_violations(
     message: str, total: int, examples: list[BrokenDocument], next_actions: Iterable[NextAction]
 ) -> RemitsError:

@@ -31,7 +31,7 @@ from remits_components.layout import Layout, signature
 from remits_components.names import Family
 from remits_components.server.landing import account_info, numbering
 from remits_components.server.landing.changes import SourceChange, apply_change
-from remits_components.server.landing.gates import GateFacts, requested_gates, standing_gates
+from remits_components.server.landing.gates import GateFacts, requested_gates, reservation_gate, standing_gates
 from remits_components.server.landing.mirror import GitFile, Mirror, Snapshot
 from remits_components.server.landing.planning import NO_PLUGIN, SyncPlan, plan_sync, without_plugin
 from remits_components.server.landing.readiness import Readiness
@@ -282,6 +282,7 @@ class Landing:
             readiness.require_imports()
             result = result.model_copy(update={"tests": readiness.tests(asked=bool(self._request.rehearsal))})
             standing += readiness.violations(result.tests, gates)
+            standing += [] if gates.over_reservations else reservation_gate(self._clashes(plan))
         if any(each.gate is Gate.FAIL_ON_REMOVED for each in violations):
             standing = [each for each in standing if each.gate is not Gate.REMOVAL]
         if self._call.effect.writes or self._request.rehearsal:
@@ -301,6 +302,12 @@ class Landing:
         if result.errors:
             warnings.append(f"Left as they were, because of errors: {some(problem.path for problem in result.errors)}.")
         return result
+
+    def _clashes(self, plan: SyncPlan) -> list[str]:
+        written = (file.path for held in plan.rows.values() if held for file in held.definition.files.values())
+        paths = sorted({*written, *(change.path for _, change in plan.buckets.writes())})
+        with self._call.using(self._call.platform.database.read) as reading:
+            return self._call.platform.gather("remits_reserved_paths", call=reading, paths=paths) if paths else []
 
     def _number(self, newcomers: list[ComponentDefinition]) -> dict[str, ComponentDefinition]:
         """Give ids, and rename the files. Returns what each was, by its new key."""

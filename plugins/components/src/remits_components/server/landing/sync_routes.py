@@ -11,6 +11,7 @@ from remits_components.contract.landing import (
     PLAN,
     SYNC,
     WAITING_EDITS,
+    Gates,
     HistoryRequest,
     RevisionList,
     RevisionView,
@@ -65,7 +66,8 @@ def queue_sync(call: Call, branch: str) -> str | None:
     """Have trunk synced in the background, if this is its name. Returns the task's id."""
     if branch != trunk_name(call.db, call.account_id):
         return None
-    return enqueue(call, QUEUED_SYNC.name, SyncRequest(summary=True), {}).id
+    # It is merged already, and nobody would sync again after a refusal.
+    return enqueue(call, QUEUED_SYNC.name, SyncRequest(summary=True, gates=Gates(over_reservations=True)), {}).id
 
 
 def _sync_in_background(job: Job) -> TaskOutcome:

@@ -107,6 +107,9 @@ def stage(call: Call, request: StageRequest) -> tuple[Staged, LaneContents]:
     _warn(call, request, [before[key].definition.path for key in sorted(plan.retained)])
 
     changed = [held for key, held in plan.put.items() if held != before.get(key)]
+    paths = [file.path for held in fresh for file in held.definition.files.values()]
+    if clashes := paths and call.platform.gather("remits_reserved_paths", call=call, paths=paths):
+        call.warnings.append(f"{some(clashes)}. It cannot land meanwhile.")
     facts = StageFacts(
         mode=request.mode,
         changed={held.definition.key: held.content for held in changed},

@@ -19,7 +19,8 @@ from remits_tickets.contract.agents import (
     RepositoryUse,
 )
 from remits_tickets.server.agents import presence
-from remits_tickets.server.tables import Agent, Lease, Ticket
+from remits_tickets.server.reservations import Reservations, is_lease, reservation_view
+from remits_tickets.server.tables import Agent, Reservation, Ticket
 from remits_tickets.server.views import lease_view
 
 routes = Routes()
@@ -37,23 +38,23 @@ def agents(call: Call, _: None) -> AgentList:
 
 @routes.serve(contract.MAP)
 def fleet_map(call: Call, request: MapRequest) -> FleetMap:
-    """Each repository's lease and agents."""
+    """Each repository's reservations and agents."""
     db, accounts = call.db, request.account_ids or subtree(call, call.account_id)
     for each in request.account_ids:
         authorize(db, call.principal, Effect.READ, each, call.world.data_mode)
-    leases = {
-        lease.repo_account_id: lease_view(lease) for lease in db.scalars(select(Lease).where(Lease.expires_at > now()))
-    }
+    reserved = set(db.scalars(select(Reservation.repo_account_id).where(Reservation.expires_at > now())))
+    held = {each: Reservations(call, each).standing() for each in reserved.intersection(accounts)}
     found = [presence.view(db, each) for each in presence.present(db, accounts, call.world.data_mode)]
     uses = [
         RepositoryUse(
             account_id=each,
             name=get_account(db, each).name,
-            lease=leases.get(each),
+            lease=next(map(lease_view, filter(is_lease, held.get(each, ()))), None),
+            reservations=[reservation_view(row) for row in held.get(each, ()) if not is_lease(row)],
             agents=[view for view in found if view.account_id == each],
         )
         for each in accounts
-        if request.account_ids or each in leases or any(view.account_id == each for view in found)
+        if request.account_ids or held.get(each) or any(view.account_id == each for view in found)
     ]
     return FleetMap(repositories=uses, total=len(uses))
 

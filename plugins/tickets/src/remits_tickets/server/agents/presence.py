@@ -84,6 +84,16 @@ def present(db: Transaction, accounts: Collection[int], data_mode: DataMode) -> 
     return [agent for some in batches(accounts) for agent in db.scalars(alive.where(Agent.account_id.in_(some)))]
 
 
+def agent_labels(call: Call) -> list[str]:
+    """Those of the agents that are present in the call's world."""
+    return [each.label for each in present(call.db, [call.account_id], call.world.data_mode)]
+
+
+def own_label(call: Call) -> str | None:
+    """The caller's, if it has ever been an agent in this world."""
+    return agent.label if (agent := call.db.get(Agent, agent_id(call))) else None
+
+
 def claims_of(db: Transaction, agent: Agent) -> Sequence[Claim]:
     return db.scalars(select(Claim).where(Claim.agent_id == agent.id).order_by(Claim.ticket_id)).all()
 

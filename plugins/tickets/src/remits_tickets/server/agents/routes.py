@@ -9,24 +9,28 @@ from remits_platform.server.calls import Call, is_authorized
 from remits_platform.server.database import now
 from remits_platform.server.routing import Routes
 from remits_tickets.codes import TicketCode
+from remits_tickets.contract import NewTicket, TicketRef, WorkOrder
 from remits_tickets.contract import agents as contract
 from remits_tickets.contract.agents import (
     AgentReport,
     AgentState,
     AgentView,
     Assignment,
+    CanaryRequest,
     Mode,
     Registration,
     WorkerReport,
     WorkerRights,
     WorkRequest,
 )
-from remits_tickets.contract.values import TicketStatus
+from remits_tickets.contract.values import TicketStatus, TicketType
 from remits_tickets.server.agents import presence
 from remits_tickets.server.agents.claims import claim_ticket, end_overdue_runs, end_run, renew
 from remits_tickets.server.agents.matching import next_ticket
-from remits_tickets.server.handle import TicketHandle
+from remits_tickets.server.handle import TicketHandle, identity
 from remits_tickets.server.queue import lock_queue
+from remits_tickets.server.reservations import Reservations
+from remits_tickets.server.rules import lifecycle
 from remits_tickets.server.settings import TicketSettings
 from remits_tickets.server.tables import Agent, Claim, Ticket
 from remits_tickets.server.views import ticket_detail
@@ -66,7 +70,7 @@ def register(call: Call, request: Registration) -> AgentView:
 
 @routes.serve(contract.REPORT, keep_answer=False, routine=True)
 def report(call: Call, request: AgentReport) -> AgentView:
-    """A heartbeat, which also renews the caller's claims and leases."""
+    """A heartbeat, which also renews the caller's claims and reservations."""
     agent, _ = _check_in(call)
     if request.ticket_id:
         TicketHandle.open(call, request.ticket_id).act_as_holder()
@@ -95,6 +99,7 @@ def release(call: Call, request: AgentReport) -> AgentView:
             end_run(handle, claim, request.activity or "its agent left")
             if handle.status in (TicketStatus.ACCEPTED, TicketStatus.IN_PROGRESS):
                 handle.set_status(TicketStatus.OPEN)
+    Reservations(call, call.account_id).end(holder=identity(call), ticket_id=None)
     agent.state, agent.activity, agent.step, agent.expires_at = AgentState.IDLE, None, None, now()
     agent.failed_start = None
     _audit(call, "agents/release")
@@ -120,7 +125,7 @@ def next_work(call: Call, request: WorkRequest) -> Assignment:
         and request.take
         and agent.state != AgentState.PAUSED
         and len(held) < agent.max_concurrent
-        and (ticket := next_ticket(call, agent))
+        and (ticket := next_ticket(call, agent, (request.rights or WorkerRights()).mode))
     ):
         claim = claim_ticket(
             TicketHandle(call, ticket), agent.id, agent.label, request.run_id, supervised=request.rights is not None
@@ -134,7 +139,7 @@ def next_work(call: Call, request: WorkRequest) -> Assignment:
         return work
     handle = _handle_of(call, claim)
     renew(handle, claim)
-    token = _worker_token(handle, request.rights) if request.rights else None
+    token = _worker_token(handle, request.rights.under(handle.work_order)) if request.rights else None
     return work.model_copy(
         update={"ticket": ticket_detail(call, handle.ticket), "ticket_id": claim.ticket_id, "token": token}
     )
@@ -171,3 +176,15 @@ def worker_report(call: Call, request: WorkerReport) -> AgentView:
         renew(handle, claim)
         agent.activity, agent.step = request.activity or agent.activity, request.step or agent.step
     return presence.view(call.db, agent)
+
+
+@routes.serve(contract.CANARY)
+def canary(call: Call, request: CanaryRequest) -> TicketRef:
+    """Open a ticket for one agent's trial run."""
+    new = NewTicket(
+        subject="Dispatch canary", type=TicketType.TASK, tags=["canary"], implementation_account_id=call.account_id
+    )
+    order = WorkOrder(mode=Mode.INVESTIGATE, seconds=request.seconds)
+    ticket = TicketHandle.of(call, lifecycle.create(call, new, call.account_id).ticket_id).ticket
+    ticket.work_order, ticket.for_agent = order.model_dump(mode="json"), request.label
+    return TicketRef(ticket_id=ticket.id)

@@ -1,46 +1,36 @@
-"""A lease gives one ticket the right to edit one repository, for a while."""
-
-from datetime import timedelta
+"""A lease is one ticket's reservation of a whole repository."""
 
 from remits_cli import NextAction, Redactor
 from remits_cli.text import timestamp
 from remits_platform.contract import Role
 from remits_platform.server.accounts import get_account
 from remits_platform.server.calls import require_role
-from remits_platform.server.database import now
 from remits_tickets.codes import TicketCode
 from remits_tickets.contract import Location, TicketLocation, verbs
 from remits_tickets.contract.values import TicketStatus
+from remits_tickets.paths import EVERYTHING
 from remits_tickets.server import views
 from remits_tickets.server.handle import TicketHandle
+from remits_tickets.server.reservations import reservation_view
 from remits_tickets.server.rules.transitions import after
-from remits_tickets.server.settings import TicketSettings
-from remits_tickets.server.tables import Lease
+from remits_tickets.server.tables import Reservation
 
 
 def take(handle: TicketHandle, verb: verbs.TakeLease) -> None:
-    ticket, standing = handle.ticket, handle.lease
+    ticket = handle.ticket
     handle.require_free()
     if handle.status in (TicketStatus.RESOLVED, TicketStatus.AWAITING_RESPONSE):
         after(handle.status, "lease")
-    if standing and (standing.ticket_id, standing.holder) != (ticket.id, handle.caller):
+    if clashes := handle.reservations.clashes([EVERYTHING], handle.caller, exclusive=True, ticket_id=ticket.id):
+        held = clashes[0].held
+        what = "leased the repository" if held.pattern == EVERYTHING else f"reserved {held.pattern}"
         raise TicketCode.LEASE_HELD(
-            f"{standing.holder} has leased the repository for ticket {standing.ticket_id}.",
+            f"{held.holder} has {what}" + (f" for ticket {held.ticket_id}." if held.ticket_id else "."),
             NextAction.of("See where they work", "ticket", "where", "--ticket", ticket.id),
-            fix=f"Investigate without editing meanwhile. Unless renewed, it ends at {timestamp(standing.expires_at)}.",
+            fix=f"Investigate without editing meanwhile. Unless renewed, it ends at {timestamp(held.expires_at)}.",
         )
     ticket.lessee, ticket.location = handle.caller, handle.location.model_dump()
-    expires_at = now() + timedelta(minutes=handle.call.platform.settings_of(TicketSettings).lease_minutes)
-    handle.db.merge(
-        Lease(
-            repo_account_id=ticket.implementation_account_id,
-            ticket_id=ticket.id,
-            holder=handle.caller,
-            location=ticket.location,
-            reason=verb.reason,
-            expires_at=expires_at,
-        )
-    )
+    handle.reservations.take([EVERYTHING], handle.caller, handle.location, ticket_id=ticket.id, reason=verb.reason)
 
 
 def give_up(handle: TicketHandle, _: verbs.Unlease) -> None:
@@ -72,14 +62,15 @@ def locate(handle: TicketHandle) -> TicketLocation:
         repository=repository and Redactor().text(repository),
         location=Location.model_validate(ticket.location) if ticket.location else None,
         lease=views.lease_view(lease) if lease else None,
+        reservations=[reservation_view(each) for each in handle.reservations.standing() if each is not lease],
         claim=views.summary(handle.db, ticket).claim,
         phase=_phase(handle),
     )
 
 
 def _phase(handle: TicketHandle) -> str:
-    lease, claim = handle.lease, handle.claim
-    if lease and (lease.ticket_id, lease.holder) == (handle.ticket.id, handle.caller):
+    claim, own = handle.claim, (handle.ticket.id, handle.caller)
+    if any((each.ticket_id, each.holder) == own for each in handle.reservations.standing() if each.exclusive):
         return "editing"
     if handle.ticket.lessee == handle.caller:
         return "lease_lost"
@@ -92,7 +83,7 @@ def _phase(handle: TicketHandle) -> str:
     )
 
 
-def _of_ticket(handle: TicketHandle) -> Lease:
+def _of_ticket(handle: TicketHandle) -> Reservation:
     lease = handle.lease
     if lease is None or lease.ticket_id != handle.ticket.id:
         raise TicketCode.NO_LEASE(f"Ticket {handle.ticket.id} has no lease.")

@@ -66,6 +66,7 @@ def accept(handle: TicketHandle, verb: verbs.Accept) -> None:
             ticket.read_up_to = max(ticket.read_up_to, claim.briefed_up_to)
         else:
             handle.db.delete(claim)
+            handle.reservations.end(ticket_id=ticket.id, holder=claim.holder)
 
 
 def set_status(handle: TicketHandle, verb: verbs.SetStatus) -> None:
