@@ -1,5 +1,6 @@
 """For commands that name or show tickets, and the paths that their work touches."""
 
+from remits_tickets.commands.paths import paths_option, typed_paths
 from remits_tickets.commands.verbs import TICKET_VARIABLE, ticket_option
 from remits_tickets.paths import overlapping
 from remits_tickets.render import (
@@ -19,8 +20,10 @@ __all__ = [
     "describe_location",
     "describe_usage",
     "overlapping",
+    "paths_option",
     "quoted",
     "reservation_lines",
     "ticket_lines",
     "ticket_option",
+    "typed_paths",
 ]

@@ -236,8 +236,7 @@ class Supervisor:
     ) -> tuple[str, Launcher, str | None]:
         """The work order's, else the role's, else the supervisor's. A role's model is not given to another's agent."""
         order, role = ticket.work_order or WorkOrder(), brief.role
-        has_news = any(entry.delivered is not None for entry in ticket.history)
-        if order.only_merges and not (brief.conflicts or has_news):
+        if order.only_merges and not brief.conflicts:
             return "git", without_agent, None
         if (wanted := order.tool or (role and role.agent)) not in (None, agent):
             agent, launcher = choose_launcher(self.app, wanted)

@@ -2,16 +2,17 @@
 
 from remits_tickets.server.agents.claims import queue_again, withdraw
 from remits_tickets.server.agents.presence import agent_labels, own_label
-from remits_tickets.server.handle import PLATFORM, TicketHandle, identity, lock_tickets
+from remits_tickets.server.handle import PLATFORM, TicketHandle, identity, location_of, lock_tickets
 from remits_tickets.server.reservations import Clash, Reservations, refusal_of, reservation_view
 from remits_tickets.server.rules.lifecycle import create as create_ticket
-from remits_tickets.server.tables import Claim, Ticket, TicketEvent
+from remits_tickets.server.tables import Claim, Reservation, Ticket, TicketEvent
 from remits_tickets.server.views import usage_of
 
 __all__ = [
     "PLATFORM",
     "Claim",
     "Clash",
+    "Reservation",
     "Reservations",
     "Ticket",
     "TicketEvent",
@@ -19,6 +20,7 @@ __all__ = [
     "agent_labels",
     "create_ticket",
     "identity",
+    "location_of",
     "lock_tickets",
     "own_label",
     "queue_again",

@@ -11,7 +11,7 @@ from remits_platform.server.database import now
 from remits_tickets.codes import TicketCode
 from remits_tickets.contract import TOPIC, Location, TicketRef, TicketVerification, WorkOrder
 from remits_tickets.contract.values import TicketStatus
-from remits_tickets.server.reservations import Reservations, is_lease
+from remits_tickets.server.reservations import Reservations
 from remits_tickets.server.rules.transitions import HELD, after
 from remits_tickets.server.search.written import written_in
 from remits_tickets.server.tables import Claim, Reservation, Ticket, TicketEvent
@@ -48,20 +48,25 @@ def identity(call: Call) -> str:
     return holder_name(call.principal.email, call.principal.subject or call.claim.actor)
 
 
+def location_of(call: Call, checkout: str | None) -> Location:
+    """Where the caller works."""
+    world = call.world
+    return Location(
+        account_id=world.repo_account_id,
+        checkout=checkout,
+        git_branch=world.git_branch,
+        workspace=world.workspace,
+        lane_id=world.lane_id,
+    )
+
+
 class TicketHandle:
     """A ticket as one call has opened it."""
 
     def __init__(self, call: Call, ticket: Ticket, checkout: str | None = None) -> None:
         self.call, self.db, self.ticket, self.caller = call, call.db, ticket, identity(call)
         self.subject = TicketRef(ticket_id=ticket.id).subject
-        world = call.world
-        self.location = Location(
-            account_id=world.repo_account_id,
-            checkout=checkout,
-            git_branch=world.git_branch,
-            workspace=world.workspace,
-            lane_id=world.lane_id,
-        )
+        self.location = location_of(call, checkout)
 
     @classmethod
     def open(cls, call: Call, ticket_id: int, checkout: str | None = None) -> Self:
@@ -186,6 +191,12 @@ class TicketHandle:
         if (other := self.ticket.holder or routed) not in (None, self.caller):
             raise self.held_by(str(other))
 
+    def require_workable(self, deed: str) -> None:
+        """Refuse that too, and a ticket that is resolved or waits for an answer."""
+        self.require_free()
+        if self.status in (TicketStatus.RESOLVED, TicketStatus.AWAITING_RESPONSE):
+            after(self.status, deed)
+
     def held_by(self, holder: str) -> RemitsError:
         whose = "you hold it already" if holder == self.caller else f"{holder} has it"
         return TicketCode.TICKET_HELD(
@@ -198,7 +209,7 @@ class TicketHandle:
         """For whatever only the holder may do. It renews their reservations, unless they have lost a lease."""
         self.require_free()
         renewed = self.reservations.renew(self.ticket.id, self.caller)
-        if self.ticket.lessee == self.caller and not any(map(is_lease, renewed)):
+        if self.ticket.lessee == self.caller and not any(each.is_lease for each in renewed):
             raise TicketCode.LEASE_LOST(
                 f"Your lease for ticket {self.ticket.id} has expired or was broken, so somebody else may be editing.",
                 NextAction.of("Take it again", "ticket", "lease", "--ticket", self.ticket.id),

@@ -47,8 +47,7 @@ class Reservations:
         return self._db.scalars(ours.where(Reservation.expires_at > now(), ~is_dead)).all()
 
     def lease(self) -> Reservation | None:
-        """A ticket's exclusive reservation of everything."""
-        return next(filter(is_lease, self.standing()), None)
+        return next((each for each in self.standing() if each.is_lease), None)
 
     def clashes(
         self, paths: Iterable[str], holder: str | None, *, exclusive: bool, ticket_id: int | None = None
@@ -107,10 +106,6 @@ class Reservations:
 
     def _life_of(self, row: Reservation) -> timedelta:
         return timedelta(seconds=row.seconds or 60 * self._call.platform.settings_of(TicketSettings).lease_minutes)
-
-
-def is_lease(row: Reservation) -> bool:
-    return row.pattern == EVERYTHING and row.exclusive and row.ticket_id is not None
 
 
 def reservation_view(row: Reservation) -> ReservationView:

@@ -6,6 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from remits_platform.server.database import NOT_EXPORTED, Serial, Table, now
 from remits_tickets.contract.values import TicketStatus
+from remits_tickets.paths import EVERYTHING
 
 MOST_FAILED_RUNS = 3
 
@@ -92,7 +93,7 @@ class Ticket(Table):
 
 
 class TicketEvent(Table):
-    """Never changed, except by `data erase`."""
+    """An entry of a ticket's history. It is never changed, except by `data erase`."""
 
     __tablename__ = "ticket_history"
     number: Mapped[int] = mapped_column(Serial, primary_key=True)
@@ -138,6 +139,10 @@ class Reservation(Table):
     seconds: Mapped[float | None]
     """How long such a renewal lasts. None is the setting `leaseMinutes`."""
     expires_at: Mapped[datetime]
+
+    @property
+    def is_lease(self) -> bool:
+        return self.pattern == EVERYTHING and self.exclusive and self.ticket_id is not None
 
 
 class Delivery(Table):

@@ -3,6 +3,7 @@
 import os
 import socket
 from datetime import timedelta
+from platform import python_version
 
 from sqlalchemy import ColumnElement, delete, func, update
 
@@ -33,7 +34,8 @@ def renew(platform: Platform) -> None:
         if not platform.team:
             db.execute(delete(Node).filter_by(role=NodeRole.EMBEDDED))
         facts = {"host": socket.gethostname(), "pid": os.getpid(), "version": __version__}
-        db.add(Node(id=platform.node_id, role=platform.role, alive_until=until, **facts))
+        more = {"python": python_version(), "halves": platform.plugins.versions(), "problems": platform.problems}
+        db.add(Node(id=platform.node_id, role=platform.role, alive_until=until, **facts, facts=more))
 
 
 def leave(platform: Platform) -> None:

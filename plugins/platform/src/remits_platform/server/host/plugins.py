@@ -50,6 +50,7 @@ class ServerPlugins:
         self._third_party: set[str] = set()
         plugins.add_hookspecs(ExtensionHooks)
         points = sorted(entry_points(group=GROUP), key=lambda point: not is_first_party(distribution_of(point)))
+        self._versions = {point.name: point.dist.version for point in points if point.dist}
         for point in (each for each in points if distribution_of(each) not in disabled):
             with self.or_left_out(point.name):
                 if not is_first_party(distribution_of(point)):
@@ -92,6 +93,10 @@ class ServerPlugins:
     def has_hook(self, hook: str) -> bool:
         """False where the half that owns it is not installed."""
         return hasattr(self._plugins.hook, hook)
+
+    def versions(self) -> dict[str, str]:
+        """Of the halves that are loaded."""
+        return {name: version for name, version in self._versions.items() if self.is_loaded(name)}
 
     def is_loaded(self, name: str) -> bool:
         return self._plugins.has_plugin(name)

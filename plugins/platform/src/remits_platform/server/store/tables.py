@@ -40,6 +40,8 @@ class Node(Table):
     version: Mapped[str]
     started_at: Mapped[datetime] = mapped_column(default=now)
     alive_until: Mapped[datetime | None]
+    facts: Mapped[dict[str, Any] | None]
+    """As it started: its `python`, the versions of its server `halves`, and their `problems`."""
 
 
 class Account(Table):

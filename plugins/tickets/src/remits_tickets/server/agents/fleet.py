@@ -19,7 +19,7 @@ from remits_tickets.contract.agents import (
     RepositoryUse,
 )
 from remits_tickets.server.agents import presence
-from remits_tickets.server.reservations import Reservations, is_lease, reservation_view
+from remits_tickets.server.reservations import Reservations, reservation_view
 from remits_tickets.server.tables import Agent, Reservation, Ticket
 from remits_tickets.server.views import lease_view
 
@@ -49,8 +49,8 @@ def fleet_map(call: Call, request: MapRequest) -> FleetMap:
         RepositoryUse(
             account_id=each,
             name=get_account(db, each).name,
-            lease=next(map(lease_view, filter(is_lease, held.get(each, ()))), None),
-            reservations=[reservation_view(row) for row in held.get(each, ()) if not is_lease(row)],
+            lease=next((lease_view(row) for row in held.get(each, ()) if row.is_lease), None),
+            reservations=[reservation_view(row) for row in held.get(each, ()) if not row.is_lease],
             agents=[view for view in found if view.account_id == each],
         )
         for each in accounts

@@ -27,7 +27,8 @@ def upgrade() -> None:
     op.create_index("ix_reservations_repo_account_id", "reservations", ["repo_account_id"])
     op.create_index("ix_reservations_ticket_id", "reservations", ["ticket_id"])
     op.execute(
-        "INSERT INTO reservations (repo_account_id, pattern, exclusive, holder, ticket_id, location, reason, expires_at)"
+        "INSERT INTO reservations"
+        " (repo_account_id, pattern, exclusive, holder, ticket_id, location, reason, expires_at)"
         " SELECT repo_account_id, '**', true, holder, ticket_id, location, reason, expires_at FROM ticket_leases"
     )
     op.drop_table("ticket_leases")

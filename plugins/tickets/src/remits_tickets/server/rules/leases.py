@@ -18,9 +18,7 @@ from remits_tickets.server.tables import Reservation
 
 def take(handle: TicketHandle, verb: verbs.TakeLease) -> None:
     ticket = handle.ticket
-    handle.require_free()
-    if handle.status in (TicketStatus.RESOLVED, TicketStatus.AWAITING_RESPONSE):
-        after(handle.status, "lease")
+    handle.require_workable("lease")
     if clashes := handle.reservations.clashes([EVERYTHING], handle.caller, exclusive=True, ticket_id=ticket.id):
         held = clashes[0].held
         what = "leased the repository" if held.pattern == EVERYTHING else f"reserved {held.pattern}"

@@ -1,0 +1,1 @@
+"""The machines that run agents or platform processes, and how they differ."""

@@ -1,0 +1,11 @@
+"""Keep the facts of a process"""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    op.add_column("nodes", sa.Column("facts", sa.JSON(), nullable=True))

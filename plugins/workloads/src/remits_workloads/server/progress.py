@@ -1,0 +1,183 @@
+"""Moves a workload on, in the transaction that has changed one of its tickets. So nothing polls, and nothing is lost."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import timedelta
+
+from remits_cli import Code
+from remits_cli.text import clip
+from remits_platform.server.database import Transaction
+from remits_review.server.api import close_open_change
+from remits_tickets.contract import ChangeState, EarlierChange, TicketStatus, WorkerUsage, WorkOrder
+from remits_tickets.server.api import PLATFORM, TicketHandle, withdraw
+from remits_workloads.contract import CANCEL, CONTINUE
+from remits_workloads.plans.graph import last_of
+from remits_workloads.server import judging
+from remits_workloads.server.standing import OVER, WorkloadHandle, find_workload
+from remits_workloads.server.tables import Phase, Stage
+
+RESULTS_CHARACTERS = 100_000
+"""Of all that a stage is told of the stages before it."""
+_BUSY = "moving a workload"
+_OUR_BLOCK = "workload "
+_CHANGING_NOTHING = {"routed", "accept", "progress", "note", "message", "submit", "lease", "unlease", "artifact", "tag"}
+
+
+@contextmanager
+def moving(db: Transaction) -> Iterator[None]:
+    """What the workload itself does to its tickets meanwhile is no news to it."""
+    db.info[_BUSY] = True
+    try:
+        yield
+    finally:
+        del db.info[_BUSY]
+
+
+def follow(handle: TicketHandle, kind: str, data: Mapping[str, object]) -> None:
+    if kind in _CHANGING_NOTHING or _BUSY in handle.db.info or not (row := find_workload(handle.call, handle.ticket.id)):
+        return
+    with moving(handle.db):
+        workload = WorkloadHandle(handle.call, row)
+        if kind == "answer" and handle.ticket.id == row.ticket_id and row.is_over_budget:
+            _take_answer(workload, str(data["message"]).strip().lower())
+        advance(workload)
+
+
+def advance(workload: WorkloadHandle) -> None:
+    row, stages = workload.row, workload.stages.values()
+    if row.is_assembled:
+        _check_whole(workload)
+        return
+    if workload.whole.status is TicketStatus.RESOLVED:
+        row.is_cancelled = True
+        cancel(workload, stages, f"Workload {row.ticket_id} was cancelled.")
+        return
+    for stage in (each for each in stages if each.phase in (Phase.STARTED, Phase.PROVEN)):
+        judging.judge(row, stage, workload.tickets[stage.name])
+    unfinished = [each for each in stages if each.phase not in OVER]
+    seconds_left = _check_budget(workload, has_more=any(each.phase != Phase.PROVEN for each in unfinished))
+    for stage in unfinished:
+        if stage.phase == Phase.WAITING and not workload.obstacle(stage):
+            start(workload, stage)
+        handle, obstacle = workload.tickets[stage.name], workload.obstacle(stage)
+        amend(handle, seconds=min(stage.seconds, max(seconds_left, 1)))
+        _block(handle, obstacle and f"{_OUR_BLOCK}{row.ticket_id} waits for {obstacle[1]}")
+    if unfinished:
+        _block(workload.whole, f"{_OUR_BLOCK}{row.ticket_id} waits for its stages")
+    else:
+        _assemble(workload)
+
+
+def start(workload: WorkloadHandle, stage: Stage) -> None:
+    """From the changes and with the results of those before it that have passed."""
+    handle, passed = workload.tickets[stage.name], [each for each in workload.before(stage.name) if each.phase == Phase.PASSED]
+    stage.phase = Phase.STARTED
+    amend(handle, starts_from=_changes(passed))
+    if passed:
+        handle.ticket.description = f"{handle.ticket.description}\n\nThe stages before it report:\n\n{_results(workload, passed)}"
+
+
+def grant_budget(workload: WorkloadHandle) -> None:
+    """What has been spent so far no longer counts."""
+    workload.row.spent_before = workload.spent.model_dump()
+
+
+def retry(workload: WorkloadHandle, names: Iterable[str]) -> None:
+    for handle in (workload.tickets[name] for name in workload.failed if name in names):
+        handle.give_back()
+        handle.record("reopen", {"notes": "The workload was told to go on."})
+
+
+def cancel(workload: WorkloadHandle, stages: Iterable[Stage], reason: str) -> None:
+    for stage in (each for each in stages if each.phase not in OVER):
+        stage.phase = Phase.CANCELLED
+        give_up(workload.tickets[stage.name], reason)
+
+
+def give_up(handle: TicketHandle, reason: str) -> None:
+    close_open_change(handle, ChangeState.DISCARDED)
+    handle.ticket.blocked_by = None
+    withdraw(handle, reason)
+
+
+def amend(handle: TicketHandle, **fields: object) -> None:
+    """Change some of a ticket's work order."""
+    handle.ticket.work_order = (handle.work_order or WorkOrder()).model_copy(update=fields).model_dump(mode="json")
+
+
+def _block(handle: TicketHandle, why: str | None) -> None:
+    """A block that a person has set stays."""
+    was = handle.ticket.blocked_by
+    if was is None or was.startswith(_OUR_BLOCK):
+        handle.ticket.blocked_by = why
+        if was and not why:
+            handle.record("unblocked", {}, author=PLATFORM)
+
+
+def _check_budget(workload: WorkloadHandle, *, has_more: bool) -> float:
+    """Asks once it is used up. Returns the seconds that are left."""
+    row, whole = workload.row, workload.whole
+    if not (row.budget_time or row.budget_usd):
+        return float("inf")
+    spent, before = workload.spent, WorkerUsage.model_validate(row.spent_before)
+    seconds_left = (row.budget_time or float("inf")) - (spent.seconds - before.seconds)
+    is_too_dear = bool(row.budget_usd and (spent.cost_usd or 0) - (before.cost_usd or 0) >= row.budget_usd)
+    was_over, row.is_over_budget = row.is_over_budget, has_more and (is_too_dear or seconds_left <= 0)
+    if row.is_over_budget and not was_over:
+        budget = f"${row.budget_usd:.2f}" if is_too_dear else f"{timedelta(seconds=round(row.budget_time or 0))} of work"
+        question = f"Workload {row.ticket_id} has used up its budget of {budget}. May it use as much again?"
+        whole.set_status(TicketStatus.AWAITING_RESPONSE)
+        whole.ticket.question = f"{question}\n\nAnswer with one of: {CONTINUE}, {CANCEL}"
+        whole.record("ask", {"question": question, "choices": [CONTINUE, CANCEL]}, author=PLATFORM)
+    elif was_over and not row.is_over_budget:
+        whole.give_back()
+    return seconds_left
+
+
+def _take_answer(workload: WorkloadHandle, answer: str) -> None:
+    workload.whole.require_person("decide on a workload's budget")
+    if answer == CONTINUE:
+        grant_budget(workload)
+        retry(workload, workload.stages)
+    elif answer == CANCEL:
+        give_up(workload.whole, "Cancelled at the end of its budget.")
+    else:
+        raise Code.USAGE(f"The answer to ticket {workload.row.ticket_id} must be one of: {CONTINUE}, {CANCEL}.")
+
+
+def _assemble(workload: WorkloadHandle) -> None:
+    """The workload's own ticket goes to a worker, to merge the stages' changes. With none, it is resolved."""
+    whole, passed = workload.whole, [each for each in workload.stages.values() if each.phase == Phase.PASSED]
+    workload.row.is_assembled, workload.row.is_cancelled = True, not passed
+    if changes := _changes(passed):
+        amend(whole, starts_from=changes)
+        _block(whole, None)
+        return
+    last = workload.named(last_of({each.name: each.depends_on for each in passed}))
+    whole.set_status(TicketStatus.RESOLVED)
+    whole.ticket.blocked_by = None
+    whole.ticket.resolution = workload.tickets[last[0].name].ticket.resolution if len(last) == 1 else _results(workload, last)
+    whole.record("complete", {}, author=PLATFORM)
+
+
+def _check_whole(workload: WorkloadHandle) -> None:
+    """Once it has been merged, whatever sends it back needs a coding agent."""
+    whole = workload.whole
+    if not (judging.is_handed_in(whole) and (order := whole.work_order) and order.only_merges):
+        return
+    if fault := judging.fault_of_merge(whole):
+        judging.send_back(whole, fault)
+    else:
+        amend(whole, only_merges=False)
+        whole.ticket.resolution = _results(workload, [each for each in workload.stages.values() if each.change])
+
+
+def _changes(stages: Iterable[Stage]) -> list[EarlierChange]:
+    return [EarlierChange.model_validate(each.change) for each in stages if each.change]
+
+
+def _results(workload: WorkloadHandle, stages: list[Stage]) -> str:
+    said = ((each, workload.tickets[each.name].ticket.resolution or "-") for each in stages)
+    return "\n\n".join(
+        f"{each.name} (ticket {each.ticket_id}): {clip(text, RESULTS_CHARACTERS // len(stages))}" for each, text in said
+    )
