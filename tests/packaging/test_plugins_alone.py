@@ -30,7 +30,9 @@ ONE_COMMAND = {
     "events": "whoami",
     "failures": "ticket replay --help",
     "fixtures": "whoami",
+    "fleet": "fleet status",
     "kit": "capabilities",
+    "mail": "mail locks",
     "mcp": "mcp serve",
     "notifications": "webhook list",
     "ops": "jobs status",
@@ -50,6 +52,7 @@ ONE_COMMAND = {
     "ui": "whoami",
     "verify": "activity inspect",
     "warm": "warm status",
+    "workloads": "workload list",
 }
 EVERYWHERE = """
 import anyio, mcp, sys

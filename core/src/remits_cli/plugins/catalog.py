@@ -31,7 +31,9 @@ CATALOG = {
     "events": FirstParty(),
     "failures": FirstParty(needs=("tickets",)),
     "fixtures": FirstParty(),
+    "fleet": FirstParty(("fleet",)),
     "kit": FirstParty(("capabilities", "completion"), ("fixtures",)),
+    "mail": FirstParty(("mail",), ("tickets",)),
     "mcp": FirstParty(("mcp",), ("sdk",)),
     "notifications": FirstParty(("notify", "messages", "webhook"), ("events",)),
     "ops": FirstParty(
@@ -59,6 +61,7 @@ CATALOG = {
     "ui": FirstParty(),
     "verify": FirstParty(("evidence", "verify", "activity", "workstream"), ("components", "transfers")),
     "warm": FirstParty(("warm",), ("daemon",)),
+    "workloads": FirstParty(("workload",), ("agents", "daemon", "events", "review", "tickets")),
 }
 """The first-party plugins, installed or not."""
 
@@ -86,12 +89,10 @@ def not_installed(plugin: str, subject: str) -> RemitsError:
     # Always by path: these names are on no package index, where a stranger could take them.
     source = _source_folder()
     wanted = (*CATALOG[plugin].needs, "platform[server]" if plugin == "platform" else plugin)
-    install = shlex.join(
-        [sys.executable, "-m", "pip", "install", *(f"{source or '.'}/plugins/{name}" for name in wanted)]
-    )
-    return Code.PLUGIN_NOT_INSTALLED(
-        message, fix=f"Run: {install}" if source else f"In a clone of remits-cli, run: {install}"
-    )
+    folders = (f"{source or '.'}/plugins/{name}" for name in wanted)
+    install = shlex.join([sys.executable, "-m", "pip", "install", *folders])
+    fix = f"Run: {install}" if source else f"In a clone of remits-cli, run: {install}"
+    return Code.PLUGIN_NOT_INSTALLED(message, fix=fix)
 
 
 def _source_folder() -> str | None:

@@ -73,7 +73,10 @@ def report(app: App) -> MachineView:
         version=__version__,
         python=platform.python_version(),
         plugins={each["name"]: each["version"] for each in app.plugins.plugins if not each["disabled"]},
-        skill={each["target"]: "outdated" if each["stale"] else "edited" if each["edited"] else "current" for each in copies},
+        skill={
+            each["target"]: "outdated" if each["stale"] else "edited" if each["edited"] else "current"
+            for each in copies
+        },
         health=max((Health(each["health"]) for each in checks.values()), key=list(Health).index, default=Health.OK),
         problems=[clip(" ".join(f"{name}: {each['summary']}".split()), 200) for name, each in worrying.items()][:50],
     )

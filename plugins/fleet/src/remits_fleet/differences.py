@@ -36,7 +36,10 @@ class ComparedMachine(Model):
 
 def compare(fleet: MachineList, expected: Sequence[str]) -> Iterator[ComparedMachine]:
     """The usual version is the platform's, a skill is current, and all else is as most machines of the kind have it."""
-    usual = {kind: _commonest([each for each in fleet.machines if each.kind is kind and each.available]) for kind in MachineKind}
+    usual = {
+        kind: _commonest([each for each in fleet.machines if each.kind is kind and each.available])
+        for kind in MachineKind
+    }
     for machine in fleet.machines:
         wanted = usual[machine.kind] | {"version": fleet.version, "health": Health.OK}
         own, wanted = _facts(machine), wanted | {f"skill:{agent}": "current" for agent in machine.skill}

@@ -4,7 +4,10 @@ from remits_cli import ErrorCode, Exit
 
 
 class WorkloadCode(ErrorCode):
-    BAD_PLAN = Exit.BAD_INPUT, "A plan cannot be read, or its stages cannot be put in order. The message names the line."
+    BAD_PLAN = (
+        Exit.BAD_INPUT,
+        "A plan cannot be read, or its stages cannot be put in order. The message names the line.",
+    )
     WORKLOAD_NOT_FOUND = Exit.BAD_INPUT, "The account has no such workload in this data mode."
     STAGE_NOT_FOUND = Exit.BAD_INPUT, "The workload has no such stage."
     AGENT_NOT_PRESENT = Exit.BAD_INPUT, "No agent with this label is present for the account."

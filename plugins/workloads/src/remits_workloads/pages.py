@@ -37,7 +37,11 @@ def part_of(visit: Visit, ticket: Json) -> str | None:
 
 def layout(stages: list[Json]) -> Json:
     """A column for each step of the longest chain. Within one, a stage stands near those that it depends on."""
-    depth, columns, places = depths({each["id"]: each["dependsOn"] for each in stages}), defaultdict(list), dict[str, Any]()
+    depth, columns, places = (
+        depths({each["id"]: each["dependsOn"] for each in stages}),
+        defaultdict(list),
+        dict[str, Any](),
+    )
     for stage in stages:
         columns[depth[stage["id"]]].append(stage)
     rows = max(map(len, columns.values()))

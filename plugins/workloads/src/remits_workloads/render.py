@@ -9,12 +9,21 @@ from remits_workloads.contract import WorkloadList, WorkloadView
 def workload(found: WorkloadView) -> Iterator[str]:
     name = f"Workload {found.workload_id}" if found.workload_id else "A new workload"
     yield f"{name} [{found.state}] {found.intent}"
-    limits = found.budget_time and timedelta(seconds=round(found.budget_time)), found.budget_usd and f"${found.budget_usd:.2f}"
+    limits = (
+        found.budget_time and timedelta(seconds=round(found.budget_time)),
+        found.budget_usd and f"${found.budget_usd:.2f}",
+    )
     budget = "; ".join(str(each) for each in limits if each)
     spent = f"workers spent {describe_usage(found.spent)}" + (f" (budget: {budget})" if budget else "")
     yield f"{found.finished} of {len(found.stages)} stages are over, and {spent}."
     rows = (
-        (each.id, each.ticket_id and f"ticket {each.ticket_id}", each.role, each.state, clip(each.note or each.agent or "", 80))
+        (
+            each.id,
+            each.ticket_id and f"ticket {each.ticket_id}",
+            each.role,
+            each.state,
+            clip(each.note or each.agent or "", 80),
+        )
         for each in found.stages
     )
     yield from table(rows, "  ")

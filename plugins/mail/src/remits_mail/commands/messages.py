@@ -33,7 +33,9 @@ def status(app: App) -> MailStatus:
 @click.option("--roles", metavar="A,B", help="Also get the mail of these roles.")
 def register(app: App, name: str | None, roles: str | None) -> MailStatus:
     """Give this session a name of its own. A later session of yours takes the name over, with its mail."""
-    found = app.client.call(contract.REGISTER, NewMailbox(name=name or str(app.claim.actor), roles=parts_of(roles or "")))
+    found = app.client.call(
+        contract.REGISTER, NewMailbox(name=name or str(app.claim.actor), roles=parts_of(roles or ""))
+    )
     app.suggest("See your mail", "mail", "inbox")
     return found
 

@@ -32,7 +32,13 @@ def _seconds_option(spelling: str, help: str) -> Decorator:
 @ticket_option(required=False)
 @wait_option("others to release them")
 def reserve(
-    app: App, paths: tuple[str, ...], shared: bool, ttl_seconds: int, reason: str | None, ticket_id: int | None, wait: float
+    app: App,
+    paths: tuple[str, ...],
+    shared: bool,
+    ttl_seconds: int,
+    reason: str | None,
+    ticket_id: int | None,
+    wait: float,
 ) -> ReservedPaths:
     """Reserve all of these paths, or none. Nobody else can then reserve or land them.
 

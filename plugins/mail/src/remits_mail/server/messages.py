@@ -141,8 +141,13 @@ def _letter(call: Call, message_id: int) -> Letter:
 
 
 def _listed(call: Call, conditions: Sequence[ColumnElement[bool]], limit: int, offset: int = 0) -> Letters:
-    found = call.db.scalars(select(Letter).where(*conditions).order_by(Letter.id.desc()).offset(offset).limit(limit)).all()
-    unread, total = _unread(call, found), call.db.count(*conditions) if offset else call.db.total(found, limit, *conditions)
+    found = call.db.scalars(
+        select(Letter).where(*conditions).order_by(Letter.sent_at.desc()).offset(offset).limit(limit)
+    ).all()
+    unread, total = (
+        _unread(call, found),
+        call.db.count(*conditions) if offset else call.db.total(found, limit, *conditions),
+    )
     views = [_view(each, unread=each.id in unread, most=LISTED_CHARACTERS) for each in found]
     return Letters(messages=views, **counts(views, total, offset))
 

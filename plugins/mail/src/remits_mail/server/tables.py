@@ -21,7 +21,7 @@ class Mailbox(Table):
 
 class Letter(Table):
     __tablename__ = "mail_messages"
-    __table_args__ = (Index(None, "account_id", "data_mode", "id"), {"sqlite_autoincrement": True})
+    __table_args__ = (Index(None, "account_id", "data_mode", "sent_at"), {"sqlite_autoincrement": True})
     id: Mapped[int] = mapped_column(Serial, primary_key=True)
     account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"))
     data_mode: Mapped[str]

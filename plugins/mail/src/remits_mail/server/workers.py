@@ -24,7 +24,9 @@ def tell(call: Call, ticket_id: int, letter: Letter) -> None:
         call.warnings.append(f"Ticket {ticket_id} is {status}, so no worker reads this unless a person sends it back.")
     elif ticket.runs and not ticket.holder and status is not TicketStatus.OPEN:
         if call.principal.subject and _wakings(handle) >= MOST_WAKINGS:
-            call.warnings.append(f"Mail has resumed ticket {ticket_id} {MOST_WAKINGS} times, so this waits for a person.")
+            call.warnings.append(
+                f"Mail has resumed ticket {ticket_id} {MOST_WAKINGS} times, so this waits for a person."
+            )
         else:
             handle.set_status(TicketStatus.OPEN)
             facts["resumed"] = True

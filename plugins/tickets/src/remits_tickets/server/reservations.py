@@ -12,7 +12,7 @@ from remits_platform.server.calls import Call
 from remits_platform.server.database import now
 from remits_tickets.codes import TicketCode
 from remits_tickets.contract import Location, ReservationView
-from remits_tickets.paths import EVERYTHING, overlap
+from remits_tickets.paths import overlap
 from remits_tickets.server.settings import TicketSettings
 from remits_tickets.server.tables import Claim, Reservation
 

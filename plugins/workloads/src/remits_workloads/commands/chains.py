@@ -42,7 +42,9 @@ def chain(app: App, steps: str, task: str, **options: Any) -> WorkloadView:
     """Pass a task through roles. A comma puts them one after another, and a plus side by side."""
     groups = [[role.strip() for role in group.split("+")] for group in re.split(r"[,;]", steps.strip(" ,;"))]
     if not all(map(all, groups)):
-        raise Code.USAGE(f"{steps!r} lacks a role beside a comma or plus.", fix="Write it as scout,planner+reviewer,coder")
+        raise Code.USAGE(
+            f"{steps!r} lacks a role beside a comma or plus.", fix="Write it as scout,planner+reviewer,coder"
+        )
     return _start(app, groups, task, **options)
 
 

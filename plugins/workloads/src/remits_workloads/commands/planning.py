@@ -102,7 +102,9 @@ def _narrow(options: Mapping[str, Any]) -> Effect:
 @click.option("--land", type=click.Choice(LandingUnit, False), help="Land one change (the default), or each stage's.")
 @budget_options
 @click.option("--write-plan", metavar="PATH", help="The file or folder to save it in (default: .remits-cli/plans).")
-def plan(app: App, intent: str | None, draft: bool, from_draft: int | None, stages_from: str | None, **options: Any) -> Planned:
+def plan(
+    app: App, intent: str | None, draft: bool, from_draft: int | None, stages_from: str | None, **options: Any
+) -> Planned:
     """Check a job's stages, and save them as a plan for `workload run`. It starts nothing, except a --draft."""
     if sum(map(bool, (draft, from_draft, stages_from))) > 1:
         raise Code.USAGE("Give only one of --stages-from, --draft and --from-draft.")
@@ -151,7 +153,10 @@ def _completed(
         added = {"paths": stage.paths or usual, "depends_on": [*stage.depends_on, *above]}
         stages.append(PlannedStage.model_validate(dict(stage) | added))
     if criteria := criteria_of(acceptance):
-        last, task = graph.last_of(graph.dependencies_of(stages)), "Prove the whole, and mend what keeps it from passing."
+        last, task = (
+            graph.last_of(graph.dependencies_of(stages)),
+            "Prove the whole, and mend what keeps it from passing.",
+        )
         stages.append(PlannedStage(id="acceptance", task=task, depends_on=last, acceptance=criteria))
     try:
         return WorkloadPlan.model_validate(dict(written) | given(settings) | {"stages": graph.in_order(stages)})
@@ -193,7 +198,7 @@ def _save(app: App, made: WorkloadPlan, target: str | None) -> str:
         app.local_state.write_text(f"plans/{name}", text)
         return str(app.local_state.root / "plans" / name)
     is_folder = target.endswith("/") or (app.cwd / target).is_dir()
-    with replacing(path := destination(app, f"{target.rstrip('/')}/{name}" if is_folder else target)) as file:
+    with replacing(path := destination(app.cwd / target / (name if is_folder else ""))) as file:
         file.write(text.encode())
     return str(path)
 
@@ -214,4 +219,6 @@ def _drafted(app: App, workload_id: int, trunk: TrunkRoles, intent: str | None) 
         what = f"is {found.state}" if found.is_draft else "is no draft"
         raise WorkloadCode.STAGE_NOT_READY(f"Workload {workload_id} {what}.", fix="`agent watch` waits for a draft.")
     whole = app.client.call(READ, TicketRef(ticket_id=found.workload_id or workload_id))
-    return PlanReader(f"draft {workload_id}", trunk.get).read((found.result or "").encode(), intent or whole.description)
+    return PlanReader(f"draft {workload_id}", trunk.get).read(
+        (found.result or "").encode(), intent or whole.description
+    )

@@ -30,7 +30,9 @@ from remits_workloads.contract import (
 from remits_workloads.plans.model import CODER, WorkloadPlan, stage_name
 
 tool_option = click.option(
-    "--tool", metavar="NAME", help="The coding agent, in place of the role's or the supervisor's: claude, codex or gemini."
+    "--tool",
+    metavar="NAME",
+    help="The coding agent, in place of the role's or the supervisor's: claude, codex or gemini.",
 )
 budget_options = together(
     duration_option("--budget-time", None, "Stop and ask once the workers' time adds up to this"),
@@ -92,7 +94,9 @@ remits-cli ticket complete --ticket {id} --resolution TEXT"""
 
 @command(render=render.workload, examples=["7", "7 --stage docs"])
 @workload_argument
-@click.option("--stage", multiple=True, metavar="A,B", help="Only these, and those that wait for them. The rest goes on.")
+@click.option(
+    "--stage", multiple=True, metavar="A,B", help="Only these, and those that wait for them. The rest goes on."
+)
 @click.option("--reason", metavar="TEXT", help="Your reason, which is kept in the tickets.")
 def cancel(app: App, workload_id: int, stage: tuple[str, ...], reason: str | None) -> WorkloadView:
     """Give up a workload. Its workers are stopped, and what they had not handed in stays in their clones."""

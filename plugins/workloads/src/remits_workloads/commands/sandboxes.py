@@ -39,7 +39,10 @@ def render_list(found: SandboxList) -> Iterator[str]:
 
 def render_cleanup(done: SandboxCleanup) -> Iterator[str]:
     yield f"{'Would remove' if done.dry_run else 'Removed'} {count(len(done.removed), 'clone')}."
-    rows = ((s.sandbox_id, s.state, f"stays: {s.stays_because}" if s.stays_because else "") for s in (*done.removed, *done.kept))
+    rows = (
+        (s.sandbox_id, s.state, f"stays: {s.stays_because}" if s.stays_because else "")
+        for s in (*done.removed, *done.kept)
+    )
     yield from table(rows, "  ")
 
 
@@ -56,7 +59,9 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Only show what wo
 @limit(50)
 def listing(app: App, state: SandboxState | None, expired: bool, limit: int) -> SandboxList:
     """List the clones of this machine's workers, the newest ticket first."""
-    found = [each for each in _with_clones(app) if (not state or each.state is state) and (not expired or each.is_expired)]
+    found = [
+        each for each in _with_clones(app) if (not state or each.state is state) and (not expired or each.is_expired)
+    ]
     app.suggest("See which could go now", "workload", "sandboxes", "cleanup", "--all-terminal", "--dry-run")
     return SandboxList(sandboxes=list(map(_view, found[:limit])), **counts(found[:limit], len(found)))
 
@@ -69,7 +74,13 @@ def listing(app: App, state: SandboxState | None, expired: bool, limit: int) -> 
 @dry_run_option
 @click.option("--force", is_flag=True, help="Also one whose ticket is still active. Its next worker gets a new clone.")
 def cleanup(
-    app: App, sandbox_id: str | None, ticket_id: int | None, expired: bool, all_terminal: bool, dry_run: bool, force: bool
+    app: App,
+    sandbox_id: str | None,
+    ticket_id: int | None,
+    expired: bool,
+    all_terminal: bool,
+    dry_run: bool,
+    force: bool,
 ) -> SandboxCleanup:
     """Remove workers' clones. One that is in use, or has work that is nowhere else, always stays."""
     if sum(map(bool, (sandbox_id, ticket_id, expired, all_terminal))) != 1:

@@ -24,7 +24,9 @@ def _prose(most: int) -> StringConstraints:
 
 StageName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=60), BeforeValidator(stage_name)]
 TaskText = Annotated[str, _prose(20_000)]
-Duration = Annotated[float, BeforeValidator(lambda value: duration(f"{value:f}" if isinstance(value, float) else value))]
+Duration = Annotated[
+    float, BeforeValidator(lambda value: duration(f"{value:f}" if isinstance(value, float) else value))
+]
 Dollars = Annotated[float, Field(gt=0, le=10**6), BeforeValidator(lambda value: str(value).strip().removeprefix("$"))]
 
 

@@ -11,7 +11,9 @@ from remits_workloads.server.tables import Phase, Stage, Workload
 def is_handed_in(handle: TicketHandle) -> bool:
     """A worker's change is stored only at the end of its run. Without one, its work may be stuck in its clone."""
     status = handle.status
-    is_complete = status is TicketStatus.RESOLVED or (status is TicketStatus.PENDING_REVIEW and handle.ticket.has_change)
+    is_complete = status is TicketStatus.RESOLVED or (
+        status is TicketStatus.PENDING_REVIEW and handle.ticket.has_change
+    )
     return is_complete and not ((claim := handle.claim) and claim.supervised)
 
 
@@ -52,7 +54,9 @@ def _fault(handle: TicketHandle) -> str | None:
     if (fault := fault_of_merge(handle)) or not ((order := handle.work_order) and order.criteria):
         return fault
     change = open_change(handle)
-    proof = change.verification if change else next((each for each in handle.verifications if each.status == "open"), None)
+    proof = (
+        change.verification if change else next((each for each in handle.verifications if each.status == "open"), None)
+    )
     if proof is None:
         return "it has criteria, and no verification"
     return None if proof.verdict == "verified" else f"its verification {proof.envelope_id} is {proof.verdict}"

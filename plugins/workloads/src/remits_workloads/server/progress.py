@@ -34,7 +34,11 @@ def moving(db: Transaction) -> Iterator[None]:
 
 
 def follow(handle: TicketHandle, kind: str, data: Mapping[str, object]) -> None:
-    if kind in _CHANGING_NOTHING or _BUSY in handle.db.info or not (row := find_workload(handle.call, handle.ticket.id)):
+    if (
+        kind in _CHANGING_NOTHING
+        or _BUSY in handle.db.info
+        or not (row := find_workload(handle.call, handle.ticket.id))
+    ):
         return
     with moving(handle.db):
         workload = WorkloadHandle(handle.call, row)
@@ -70,11 +74,16 @@ def advance(workload: WorkloadHandle) -> None:
 
 def start(workload: WorkloadHandle, stage: Stage) -> None:
     """From the changes and with the results of those before it that have passed."""
-    handle, passed = workload.tickets[stage.name], [each for each in workload.before(stage.name) if each.phase == Phase.PASSED]
+    handle, passed = (
+        workload.tickets[stage.name],
+        [each for each in workload.before(stage.name) if each.phase == Phase.PASSED],
+    )
     stage.phase = Phase.STARTED
     amend(handle, starts_from=_changes(passed))
     if passed:
-        handle.ticket.description = f"{handle.ticket.description}\n\nThe stages before it report:\n\n{_results(workload, passed)}"
+        handle.ticket.description = (
+            f"{handle.ticket.description}\n\nThe stages before it report:\n\n{_results(workload, passed)}"
+        )
 
 
 def grant_budget(workload: WorkloadHandle) -> None:
@@ -124,7 +133,9 @@ def _check_budget(workload: WorkloadHandle, *, has_more: bool) -> float:
     is_too_dear = bool(row.budget_usd and (spent.cost_usd or 0) - (before.cost_usd or 0) >= row.budget_usd)
     was_over, row.is_over_budget = row.is_over_budget, has_more and (is_too_dear or seconds_left <= 0)
     if row.is_over_budget and not was_over:
-        budget = f"${row.budget_usd:.2f}" if is_too_dear else f"{timedelta(seconds=round(row.budget_time or 0))} of work"
+        budget = (
+            f"${row.budget_usd:.2f}" if is_too_dear else f"{timedelta(seconds=round(row.budget_time or 0))} of work"
+        )
         question = f"Workload {row.ticket_id} has used up its budget of {budget}. May it use as much again?"
         whole.set_status(TicketStatus.AWAITING_RESPONSE)
         whole.ticket.question = f"{question}\n\nAnswer with one of: {CONTINUE}, {CANCEL}"
@@ -156,7 +167,9 @@ def _assemble(workload: WorkloadHandle) -> None:
     last = workload.named(last_of({each.name: each.depends_on for each in passed}))
     whole.set_status(TicketStatus.RESOLVED)
     whole.ticket.blocked_by = None
-    whole.ticket.resolution = workload.tickets[last[0].name].ticket.resolution if len(last) == 1 else _results(workload, last)
+    whole.ticket.resolution = (
+        workload.tickets[last[0].name].ticket.resolution if len(last) == 1 else _results(workload, last)
+    )
     whole.record("complete", {}, author=PLATFORM)
 
 

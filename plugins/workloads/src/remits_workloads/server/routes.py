@@ -67,7 +67,9 @@ def listing(call: Call, query: WorkloadQuery) -> WorkloadList:
     """The account's workloads, the newest first."""
     here = Workload.account_id == call.account_id, Workload.data_mode == call.world.data_mode
     page = select(Workload).where(*here).order_by(Workload.ticket_id.desc()).offset(query.offset).limit(query.limit)
-    views = [WorkloadHandle(call, row).view().model_copy(update={"result": None}) for row in call.db.scalars(page).all()]
+    views = [
+        WorkloadHandle(call, row).view().model_copy(update={"result": None}) for row in call.db.scalars(page).all()
+    ]
     return WorkloadList(workloads=views, **counts(views, call.db.count(*here), query.offset))
 
 
@@ -107,7 +109,9 @@ def _chosen(workload: WorkloadHandle, request: WorkloadRun) -> list[Stage]:
         return [each for each in workload.stages.values() if each.phase not in OVER]
     _require_unfinished(chosen := workload.named(request.stages))
     for stage in () if request.skip_dep_check else (each for each in chosen if each.phase == Phase.HELD):
-        if held := [each.name for each in workload.before(stage.name) if each.phase == Phase.HELD and each not in chosen]:
+        if held := [
+            each.name for each in workload.before(stage.name) if each.phase == Phase.HELD and each not in chosen
+        ]:
             raise WorkloadCode.STAGE_NOT_READY(
                 f"{stage.name} depends on {some(held)}, which nobody has started.",
                 fix="Run those too or, to start without their changes, add --skip-dep-check.",
@@ -147,7 +151,9 @@ def _require_person(call: Call) -> None:
 
 def _require_open(workload: WorkloadHandle) -> None:
     if workload.whole.status is TicketStatus.RESOLVED:
-        raise WorkloadCode.WORKLOAD_OVER(f"Workload {workload.row.ticket_id} is over.", fix="Run its plan for a new one.")
+        raise WorkloadCode.WORKLOAD_OVER(
+            f"Workload {workload.row.ticket_id} is over.", fix="Run its plan for a new one."
+        )
 
 
 def _require_unfinished(stages: list[Stage]) -> None:

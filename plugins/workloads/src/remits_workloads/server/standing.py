@@ -75,7 +75,11 @@ class WorkloadHandle:
 
     @property
     def failed(self) -> list[str]:
-        return [name for name, each in self.stages.items() if each.phase not in OVER and self.tickets[name].ticket.has_failed]
+        return [
+            name
+            for name, each in self.stages.items()
+            if each.phase not in OVER and self.tickets[name].ticket.has_failed
+        ]
 
     def obstacle(self, stage: Stage) -> tuple[StageState, str] | None:
         """Why no worker is to be given this stage now."""
@@ -119,7 +123,10 @@ class WorkloadHandle:
         if status is TicketStatus.RESOLVED:
             return WorkloadState.CANCELLED if self.row.is_cancelled else WorkloadState.DONE
         if self.row.is_assembled:
-            resting = {TicketStatus.PENDING_REVIEW: WorkloadState.IN_REVIEW, TicketStatus.AWAITING_RESPONSE: WorkloadState.STUCK}
+            resting = {
+                TicketStatus.PENDING_REVIEW: WorkloadState.IN_REVIEW,
+                TicketStatus.AWAITING_RESPONSE: WorkloadState.STUCK,
+            }
             is_worked = (claim := self.whole.claim) and claim.supervised
             return WorkloadState.RUNNING if is_worked else resting.get(status, WorkloadState.RUNNING)
         if stages & {StageState.RUNNING, StageState.QUEUED}:

@@ -12,7 +12,6 @@ from remits_tickets.paths import EVERYTHING
 from remits_tickets.server import views
 from remits_tickets.server.handle import TicketHandle
 from remits_tickets.server.reservations import reservation_view
-from remits_tickets.server.rules.transitions import after
 from remits_tickets.server.tables import Reservation
 
 
