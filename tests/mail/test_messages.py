@@ -60,6 +60,7 @@ def test_workers_edit_side_by_side_learn_of_mail_at_once_and_are_resumed_for_it(
             for ticket in (first, second):
                 paused(live, ticket)
             assert sorted(each["ticketId"] for each in live.ok("mail", "locks")["reservations"]) == [first, second]
+            assert f"ticket:{first}" in live.ok("mail", "status")["others"]
             (traces(live, second) / "go").touch()
             reaches(live, second, "awaiting_response")
             live.ok("mail", "send", "--to", f"#{second}", "--body", "Go on")

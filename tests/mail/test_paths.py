@@ -31,7 +31,8 @@ def matched(pattern, paths):
         "(?:[^/]+/)*" if n == "**" else f"{n}/".replace(".", r"\.").replace("*", "[^/]*").replace("?", "[^/]")
         for n in pattern.split("/")
     )
-    return set(filter(lambda path, whole=re.compile("".join(names)): whole.fullmatch(f"{path}/"), paths))
+    whole = re.compile("".join(names))
+    return {path for path in paths if whole.fullmatch(f"{path}/")}
 
 
 def held(user):

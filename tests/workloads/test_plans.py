@@ -73,7 +73,8 @@ def test_a_role_as_people_type_it_is_the_same_role_or_names_the_line():
         return parse_role("tax", "tax.md", text.encode())
 
     clean = read("---\nagent: codex\nmode: investigate\ntime limit: 10m\n---\nLook.\n")
-    typed = "\ufeff\r\n--- \r\nname: x\r\nAgent = 'Codex'\r\n\r\nMODE:Investigate  # safe\r\ntime_limit: 600\r\nmodel:\r\n---\r\n\r\nLook."
+    typed = "\ufeff\r\n--- \r\nname: x\r\nAgent = 'Codex'\r\n\r\nMODE:Investigate  # safe\r\n"
+    typed += "time_limit: 600\r\nmodel:\r\n---\r\n\r\nLook."
     assert (read(typed), clean.seconds, read("Just this.").mode) == (clean, 600, "edit")
     for text, said in {
         "---\nmodus: edit\n---\nx": "line 2: there is no setting 'modus'. Did you mean",

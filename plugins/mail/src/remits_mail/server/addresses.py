@@ -46,7 +46,8 @@ class Directory:
                 found.setdefault(f"role:{role}", []).append(box.name)
         worked = select(Ticket.id, Ticket.work_order).where(*self._tickets, Ticket.id.in_(select(Claim.ticket_id)))
         for ticket_id, order in self._db.execute(worked.order_by(Ticket.id)):
-            found[address := f"ticket:{ticket_id}"] = [address]
+            address = f"ticket:{ticket_id}"
+            found[address] = [address]
             if order and order["role"]:
                 found.setdefault(f"role:{order['role']}", []).append(address)
         return found

@@ -61,7 +61,7 @@ def render_plan(found: Planned) -> Iterator[str]:
         yield from render.workload(found.draft)
         return
     stages = found.plan.stages
-    yield f"{count(len(stages), 'stage')}, {found.shape}, with a longest chain of {found.longest_chain}. Saved as {found.path}"
+    yield f"{count(len(stages), 'stage')}, {found.shape}, {found.longest_chain} deep. Saved as {found.path}"
     rows = (
         (
             each.id,
@@ -97,7 +97,7 @@ def _narrow(options: Mapping[str, Any]) -> Effect:
     "--shape",
     type=click.Choice(PlanShape, False),
     default="auto",
-    help="`serial` also puts each stage after the one above it, and `parallel` refuses any order. Else it is as written.",
+    help="`serial` adds that each stage follows the one above, `parallel` refuses any order, and the rest keep it.",
 )
 @click.option("--land", type=click.Choice(LandingUnit, False), help="Land one change (the default), or each stage's.")
 @budget_options

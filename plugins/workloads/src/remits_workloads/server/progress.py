@@ -1,4 +1,4 @@
-"""Moves a workload on, in the transaction that has changed one of its tickets. So nothing polls, and nothing is lost."""
+"""Moves a workload on, in the transaction that has changed one of its tickets. So no step is ever lost."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
