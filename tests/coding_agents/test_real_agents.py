@@ -23,6 +23,7 @@ CODEX_SETTINGS = """
     wire_api = "responses"
     stream_max_retries = 0
     """
+MODELS = {"claude": "a-small-model", "codex": "a-small-model", "gemini": "gemini-2.5-pro"}
 GEMINI_SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
     "privacy": {"usageStatisticsEnabled": False},
@@ -33,7 +34,7 @@ GEMINI_SETTINGS = {
 class Worker:
     def __init__(self, user, agent):
         self.agent, self.home = agent, Path(user.env["HOME"])
-        self.model = ScriptedModel(lambda: next(user.state.glob("workers/*/clone")))
+        self.model = ScriptedModel(lambda: max(user.state.glob("workers/*/clone")))
         user = user.with_env(
             ANTHROPIC_BASE_URL=self.model.url,
             GOOGLE_GEMINI_BASE_URL=self.model.url,
@@ -163,6 +164,42 @@ def test_a_worker_that_may_write_prod_lands_by_itself(worker):
     assert "up to date" in said[3], said
     assert worker.repo.ok("components", "history")["revisions"][0]["message"] == "Brevity", said
     assert read(worker.repo, ticket)["status"] == "resolved"
+
+
+def test_a_chain_hands_on_results_and_lands(worker):
+    repo, prompt = worker.repo, f"components/prompts/{worker.repo.file('prompts/*.md').name}"
+    line = (repo.cwd / prompt).read_text().splitlines()[0]
+    repo.write("roles/reviewer.md", f"---\nmode: investigate\nmodel: {MODELS[worker.agent]}\n---\nRead it twice.")
+    repo.push()
+    chain = repo.ok("agent", "chain", "scout,coder,reviewer", "--task", "Shorten it", "--acceptance", "Nothing breaks")
+    number, (scout, coder, reviewer) = chain["workloadId"], (each["ticketId"] for each in chain["stages"])
+    repo.ok("mail", "send", "--to", f"ticket:{coder}", "--body", "Keep the greeting")
+
+    def turn(ticket, *steps, result):
+        completing = f"remits-cli ticket complete --ticket {ticket} --resolution {result}"
+        return [f"remits-cli ticket accept --ticket {ticket}", *steps, completing, None]
+
+    editing = (
+        "remits-cli mail read",
+        f"remits-cli mail reserve --paths {prompt} --wait 90",
+        Edit(prompt, line, "Be brief."),
+    )
+    proving = f"remits-cli verify start --ticket {coder} --summary Brief", "remits-cli verify test --claim c1"
+    worker.model.play(
+        [
+            *turn(scout, "git log --oneline", result="Found-the-prompt"),
+            *turn(coder, *editing, *proving, result="Shortened"),
+            *turn(reviewer, "git diff origin/HEAD", result="No-faults"),
+        ]
+    )
+    assert worker.serve().result == {"started": 4, "stillRunning": 0}, worker.model.results
+    said, last = worker.model.results, json.dumps(worker.model.requests[-1])
+    assert ("You have mail" in said[3], "Keep the greeting" in said[4], "+Be brief." in said[-2]) == (True,) * 3, said
+    assert [each in last for each in ("Found-the-prompt", "Shortened", "Read it twice.")] == [True] * 3
+    assert worker.model.requests[-1].get("model", MODELS["gemini"]) == MODELS[worker.agent]
+    assert [each["state"] for each in repo.ok("agent", "watch", number)["stages"]] == ["done", "verified", "done"]
+    repo.ok("ticket", "review", "--ticket", number, "--approve")
+    assert repo.ok("ticket", "land", "--ticket", number)["change"]["state"] == "landed"
 
 
 def test_a_worker_reads_none_of_the_users_sessions_and_sets_no_program_for_git(worker):

@@ -45,6 +45,8 @@ def test_pages_say_what_the_commands_that_they_name_say(furnished):
         "review": ["9 +! raise ValueError", "Ordinary invoices still post"],
         "source": ["Used by Invoice Inbox", "Uses Invoices"],
         "document": ["In run task_"],
+        "workload": ["2 of 6", "waits for rates", "components/lib/rates.py exclusive"],
+        "mail": ["CHANGELOG.md shared", "7% for books"],
     }
     for name, parts in expected.items():
         assert [each for each in parts if each not in text_of(furnished, name)] == []

@@ -56,6 +56,23 @@ def test_it_answers_as_it_did_and_work_goes_on(repo):
     assert repo.ok("components", "commit", "--yes")["phase"] == "complete"
 
 
+def test_a_lease_becomes_the_reservation_of_everything(repo):
+    with closing(sqlite3.connect(repo.state / STORE)) as store, store:
+        store.execute("DELETE FROM ticket_leases")
+        lease = (
+            repo.account_id,
+            1,
+            "grace@example.com",
+            '{"gitBranch": "main"}',
+            "Rounding",
+            "2999-01-01 00:00:00.000000",
+        )
+        store.execute("INSERT INTO ticket_leases VALUES (?, ?, ?, ?, ?, ?)", lease)
+    shown = repo.ok("ticket", "where", "--ticket", 1)["lease"]
+    assert (shown["holder"], shown["reason"], shown["location"]["gitBranch"]) == (lease[2], "Rounding", "main")
+    assert repo("mail", "reserve", "--paths", "any.txt").code == "PATH_RESERVED"
+
+
 def test_its_receipts_fit_the_models_of_today(repo):
     models = {each.kind: each for each in (StageFacts, SyncFacts, SuiteRunFacts, ToolCallFacts, UrlTokenFacts)}
     with closing(sqlite3.connect(repo.state / STORE)) as store:

@@ -95,6 +95,7 @@ def furnish(repo):
     repo.ok("ticket", "complete", "--ticket", change, "--resolution", "Amounts over a billion are refused.")
     eventually(lambda: live.ok("ticket", "queue", "--awaiting-response")["total"])
 
+    workload = half_done_workload(repo)
     lane = repo.ok("components", "lanes")["lanes"][0]["laneId"]
     return lists_of(repo) | {
         "prod-board": f"{prod}/tickets",
@@ -103,6 +104,8 @@ def furnish(repo):
         "ticket": f"{test}/tickets/{resolved}",
         "question": f"{test}/tickets/{asked}",
         "handed-in": f"{test}/tickets/{change}",
+        "workload": f"{test}/workloads/{workload['workloadId']}",
+        "stage": f"{test}/tickets/{workload['stages'][0]['ticketId']}",
         "review": f"{test}/reviews/{change}",
         "run": f"{test}/runs/{failed['runId']}",
         "documents": f"{test}/data/invoices",
@@ -117,9 +120,32 @@ def furnish(repo):
     }
 
 
+def half_done_workload(repo):
+    stages = [
+        {"id": "survey", "task": "Find where tax is used", "role": "scout"},
+        {"id": "rates", "task": "Keep the rates", "dependsOn": "survey", "paths": "components/lib/rates.py"},
+        {"id": "credit-notes", "task": MARKUP, "dependsOn": "survey", "paths": "components/actions/*Credit*"},
+        {"id": "wording", "task": "Reword the letters", "dependsOn": "survey", "paths": "docs"},
+        {"id": "invoices", "task": "Add the rate", "dependsOn": "rates"},
+        {"id": "check", "task": "Check it", "dependsOn": "invoices, credit-notes, wording", "role": "reviewer"},
+    ]
+    plan = repo.write("../plan.json", json.dumps({"intent": "Charge VAT by country", "stages": stages}))
+    started, ada = repo.ok("workload", "run", plan, "--budget-usd", 20), repo.with_env(REMITS_ACTOR="ada")
+    ada.ok("agent", "register", "--label", "Ada", "--serves", "vat", "--max-concurrent", 3)
+    for name in ("survey", "rates", "credit-notes", "wording"):
+        repo.ok("workload", "dispatch", started["workloadId"], "--stage", name, "--to", "Ada")
+        do(ada, "accept", ticket := ada.ok("agent", "work")["ticketId"])
+        if name in ("survey", "wording"):
+            do(ada, "complete", ticket, "--resolution", "Tax is in two Actions and one letter.")
+    asked = ada.ok("mail", "send", "--to", repo.ok("whoami")["email"], "--body", f"Is 19% right for Germany? {MARKUP}")
+    repo.ok("mail", "send", "--reply-to", asked["messageId"], "--body", "Yes, and 7% for books.")
+    repo.ok("mail", "reserve", "--shared", "--paths", "CHANGELOG.md", "--reason", MARKUP)
+    return started
+
+
 def lists_of(repo):
     """The pages that an empty account has too."""
     ours = "tickets tickets/list tickets/new reviews runs data tests verifications corpora components"
-    ours += " components/lanes components/variants components/history"
+    ours += " components/lanes components/variants components/history workloads mail"
     pages = {"inbox": "/", "overview": f"{path_of(repo)}/", "service": "/service", "repositories": "/repositories"}
     return pages | {"files": "/files"} | {each.replace("/", "-"): f"{path_of(repo)}/{each}" for each in ours.split()}

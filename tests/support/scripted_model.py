@@ -1,6 +1,7 @@
 """A model on loopback that plays a list of steps, in the wire formats of Claude Code, Codex and Gemini.
 
-A step is a shell line, an `Edit`, or a `Use` of one of the agent's tools. After the last, the model ends its turn.
+A step is a shell line, an `Edit`, or a `Use` of one of the agent's tools. At None, and after the last, the
+model ends its turn.
 """
 
 import json
@@ -27,7 +28,7 @@ class Use(NamedTuple):
     is_noted: bool = True
 
 
-Step = str | Edit | Use
+Step = str | Edit | Use | None
 
 
 class Dialect:
@@ -180,7 +181,7 @@ class ScriptedModel(ThreadingHTTPServer):
         if self._awaited:
             result = dialect.last_result()
             self.results.append(result if isinstance(result, str) else json.dumps(result))
-        if self._steps and not isinstance(self._steps[0], Use):
+        if self._steps and isinstance(self._steps[0], str | Edit):
             self._steps.extendleft(reversed(dialect.uses(self._steps.popleft())))
         use = self._steps.popleft() if self._steps else None
         self._awaited = bool(use and use.is_noted)

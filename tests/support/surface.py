@@ -58,8 +58,11 @@ def furnish(sample):
     event = sample.ok("send", "Post Invoice", "--data", json.dumps(given["actionInput"]), "--follow")
     sample.ok("notify", "wait", sample.ok("notify", "send", MARK)["eventId"])
     sample.ok("otel", "emit", MARK)
+    sample.ok("mail", "reserve", "--paths", MARK)
     set_secret(sample, MARK, f"{MARK}-value")
     named = {
+        "workloadId": sample.ok("agent", "run", "scout", MARK)["workloadId"],
+        "messageId replyTo": sample.ok("mail", "send", "--to", email, "--body", MARK)["messageId"],
         "runId": event["run"]["runId"],
         "eventId": event["eventId"],
         "trace": event["run"]["traceId"],

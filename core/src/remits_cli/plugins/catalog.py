@@ -18,6 +18,7 @@ class FirstParty(NamedTuple):
     needs: tuple[str, ...] = ()
 
 
+_RUNNING = "runtime[server]", "testing[server]"
 CATALOG = {
     "core": FirstParty(),
     "agents": FirstParty(("agent", "start", "stop", "listen"), ("daemon", "events", "review", "tickets")),
@@ -40,9 +41,7 @@ CATALOG = {
         ("summary", "jobs", "runs", "run", "send", "signal", "event", "queue", "otel", "log", "logs", "o11y", "heal"),
         ("components",),
     ),
-    "platform": FirstParty(
-        ("platform", "accounts"), ("daemon", "components[server]", "runtime[server]", "testing[server]")
-    ),
+    "platform": FirstParty(("platform", "accounts"), ("daemon", "components[server]", *_RUNNING)),
     "reports": FirstParty(needs=("ui",)),
     "review": FirstParty(needs=("tickets",)),
     "runtime": FirstParty(("guides",), ("components",)),
@@ -51,9 +50,7 @@ CATALOG = {
     "sheets": FirstParty(),
     "signin": FirstParty(("auth", "sessions")),
     "skills": FirstParty(("install", "skills")),
-    "starter": FirstParty(
-        ("init", "demo"), ("components", "daemon", "signin", "platform[server]", "runtime[server]", "testing[server]")
-    ),
+    "starter": FirstParty(("init", "demo"), ("components", "daemon", "signin", "platform[server]", *_RUNNING)),
     "testing": FirstParty(("test",), ("components",)),
     "tickets": FirstParty(("ticket",)),
     "tools": FirstParty(("tools", "tool", "token"), ("components",)),

@@ -20,7 +20,10 @@ def pages(plugins: PluginIndex) -> dict[str, str]:
     guide = [
         line for line in Path(__file__).with_name("SKILL.md").read_text("utf-8").splitlines() if _applies(plugins, line)
     ]
-    guide += [f"- [references/{plugin}.md](references/{plugin}.md): {words}" for plugin, words in families.items()]
+    links = {plugin: f"[{words}](references/{plugin}.md)" for plugin, words in families.items()}
+    # Those that are named for their only command share a line.
+    guide.append("- " + ", ".join(link for plugin, link in links.items() if families[plugin] == plugin))
+    guide += [f"- {plugin}: {link}" for plugin, link in links.items() if families[plugin] != plugin]
     references = {
         f"references/{plugin}.md": _reference(plugins, plugin, entries) for plugin, entries in by_plugin.items()
     }

@@ -79,7 +79,7 @@ class WorkloadRef(Model):
     """The number of its ticket, or of one of its stages'."""
 
 
-class Cancellation(WorkloadRef):
+class WorkloadCancellation(WorkloadRef):
     stages: Annotated[list[StageName], Field(max_length=MOST_STAGES)] = []
     reason: Text | None = None
 
@@ -127,4 +127,4 @@ RUN = Endpoint("workloads/run", WorkloadRun, WorkloadView, Effect.WRITE)
 PREVIEW_RUN = Endpoint("workloads/run/preview", WorkloadRun, WorkloadView, Effect.DRY_RUN)
 STATUS = Endpoint("workloads/status", WorkloadRef, WorkloadView, Effect.READ)
 LIST = Endpoint("workloads/list", WorkloadQuery, WorkloadList, Effect.READ)
-CANCELLATION = Endpoint("workloads/cancel", Cancellation, WorkloadView, Effect.WRITE)
+CANCELLATION = Endpoint("workloads/cancel", WorkloadCancellation, WorkloadView, Effect.WRITE)

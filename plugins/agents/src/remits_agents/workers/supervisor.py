@@ -238,7 +238,7 @@ class Supervisor:
         order, role = ticket.work_order or WorkOrder(), brief.role
         if order.only_merges and not brief.conflicts:
             return "git", without_agent, None
-        if (wanted := order.tool or (role and role.agent)) not in (None, agent):
+        if (wanted := order.tool or (role.agent if role else None)) not in (None, agent):
             agent, launcher = choose_launcher(self.app, wanted)
         return agent, launcher, role.model if role and role.agent in (None, agent) else None
 

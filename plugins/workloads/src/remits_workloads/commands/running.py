@@ -19,10 +19,10 @@ from remits_workloads.contract import (
     PREVIEW_RUN,
     RUN,
     STATUS,
-    Cancellation,
     NewWorkload,
     RoleLimits,
     StageState,
+    WorkloadCancellation,
     WorkloadRef,
     WorkloadRun,
     WorkloadView,
@@ -100,7 +100,9 @@ remits-cli ticket complete --ticket {id} --resolution TEXT"""
 @click.option("--reason", metavar="TEXT", help="Your reason, which is kept in the tickets.")
 def cancel(app: App, workload_id: int, stage: tuple[str, ...], reason: str | None) -> WorkloadView:
     """Give up a workload. Its workers are stopped, and what they had not handed in stays in their clones."""
-    found = app.client.call(CANCELLATION, Cancellation(workload_id=workload_id, stages=parts_of(*stage), reason=reason))
+    found = app.client.call(
+        CANCELLATION, WorkloadCancellation(workload_id=workload_id, stages=parts_of(*stage), reason=reason)
+    )
     suggest_next(app, found)
     return found
 

@@ -105,7 +105,7 @@ def _with_clones(app: App) -> list[WorkerSandbox]:
 
 
 def _remove(app: App, chosen: Iterable[WorkerSandbox], *, dry_run: bool, force: bool = False) -> SandboxCleanup:
-    removed, kept = [], []
+    removed, kept = list[SandboxView](), list[SandboxView]()
     for sandbox in chosen:
         view = _view(sandbox)
         if view.state is SandboxState.ACTIVE and not (view.expired or force):

@@ -76,7 +76,7 @@ class PlanReader:
         depth = 0
         for event in yaml.parse(text, yaml.SafeLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > DEEPEST:
+            if depth > DEEPEST and event.start_mark:
                 raise self._fault(event.start_mark.line, f"it is nested more than {DEEPEST} levels deep")
 
     def _stage(self, node: yaml.Node) -> PlannedStage:

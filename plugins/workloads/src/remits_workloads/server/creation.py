@@ -13,7 +13,7 @@ from remits_workloads.codes import WorkloadCode
 from remits_workloads.contract import NewWorkload, RoleLimits
 from remits_workloads.plans.graph import StageError, in_order
 from remits_workloads.plans.model import CODER, PlannedStage
-from remits_workloads.server.tables import Phase, Stage, Workload
+from remits_workloads.server.tables import Stage, StagePhase, Workload
 
 TAG = "workload"
 
@@ -62,7 +62,7 @@ def _add_stage(call: Call, row: Workload, intent: str, stage: PlannedStage, role
             name=stage.id,
             depends_on=list(dict.fromkeys(stage.depends_on)),
             seconds=stage.time_limit or role.seconds,
-            phase=Phase.HELD,
+            phase=StagePhase.HELD,
         )
     )
 

@@ -5,7 +5,7 @@ from remits_review.server.api import adds_conflict_markers, close_open_change, o
 from remits_tickets.contract import ChangeState, EarlierChange, TicketStatus
 from remits_tickets.server.api import PLATFORM, TicketHandle, queue_again
 from remits_workloads.plans.model import LandingUnit
-from remits_workloads.server.tables import Phase, Stage, Workload
+from remits_workloads.server.tables import Stage, StagePhase, Workload
 
 
 def is_handed_in(handle: TicketHandle) -> bool:
@@ -20,19 +20,19 @@ def is_handed_in(handle: TicketHandle) -> bool:
 def judge(workload: Workload, stage: Stage, handle: TicketHandle) -> None:
     """A stage that falls short goes back to its worker, which uses up one of its tries."""
     if not is_handed_in(handle):
-        stage.phase = Phase.STARTED
+        stage.phase = StagePhase.STARTED
         return
     change = open_change(handle)
     is_waived = bool(change and change.reviewer and change.state is not ChangeState.CHANGES_REQUESTED)
-    if stage.phase == Phase.STARTED:
+    if stage.phase == StagePhase.STARTED:
         if (fault := _fault_of_draft(handle) if workload.drafts else _fault(handle)) and not is_waived:
             send_back(handle, fault)
             return
         stage.is_verified = bool((order := handle.work_order) and order.criteria) and not fault
     if change and workload.land == LandingUnit.STAGES:
-        stage.phase = Phase.PROVEN
+        stage.phase = StagePhase.PROVEN
         return
-    stage.phase = Phase.PASSED
+    stage.phase = StagePhase.PASSED
     if change:
         stage.change = EarlierChange(ticket_id=stage.ticket_id, number=change.number, head=change.head).model_dump()
         close_open_change(handle, ChangeState.INCLUDED)

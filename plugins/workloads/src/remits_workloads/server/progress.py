@@ -14,7 +14,7 @@ from remits_workloads.contract import CANCEL, CONTINUE
 from remits_workloads.plans.graph import last_of
 from remits_workloads.server import judging
 from remits_workloads.server.standing import OVER, WorkloadHandle, find_workload
-from remits_workloads.server.tables import Phase, Stage
+from remits_workloads.server.tables import Stage, StagePhase
 
 RESULTS_CHARACTERS = 100_000
 """Of all that a stage is told of the stages before it."""
@@ -56,12 +56,12 @@ def advance(workload: WorkloadHandle) -> None:
         row.is_cancelled = True
         cancel(workload, stages, f"Workload {row.ticket_id} was cancelled.")
         return
-    for stage in (each for each in stages if each.phase in (Phase.STARTED, Phase.PROVEN)):
+    for stage in (each for each in stages if each.phase in (StagePhase.STARTED, StagePhase.PROVEN)):
         judging.judge(row, stage, workload.tickets[stage.name])
     unfinished = [each for each in stages if each.phase not in OVER]
-    seconds_left = _check_budget(workload, has_more=any(each.phase != Phase.PROVEN for each in unfinished))
+    seconds_left = _check_budget(workload, has_more=any(each.phase != StagePhase.PROVEN for each in unfinished))
     for stage in unfinished:
-        if stage.phase == Phase.WAITING and not workload.obstacle(stage):
+        if stage.phase == StagePhase.WAITING and not workload.obstacle(stage):
             start(workload, stage)
         handle, obstacle = workload.tickets[stage.name], workload.obstacle(stage)
         amend(handle, seconds=min(stage.seconds, max(seconds_left, 1)))
@@ -76,9 +76,9 @@ def start(workload: WorkloadHandle, stage: Stage) -> None:
     """From the changes and with the results of those before it that have passed."""
     handle, passed = (
         workload.tickets[stage.name],
-        [each for each in workload.before(stage.name) if each.phase == Phase.PASSED],
+        [each for each in workload.before(stage.name) if each.phase == StagePhase.PASSED],
     )
-    stage.phase = Phase.STARTED
+    stage.phase = StagePhase.STARTED
     amend(handle, starts_from=_changes(passed))
     if passed:
         handle.ticket.description = (
@@ -99,7 +99,7 @@ def retry(workload: WorkloadHandle, names: Iterable[str]) -> None:
 
 def cancel(workload: WorkloadHandle, stages: Iterable[Stage], reason: str) -> None:
     for stage in (each for each in stages if each.phase not in OVER):
-        stage.phase = Phase.CANCELLED
+        stage.phase = StagePhase.CANCELLED
         give_up(workload.tickets[stage.name], reason)
 
 
@@ -158,7 +158,7 @@ def _take_answer(workload: WorkloadHandle, answer: str) -> None:
 
 def _assemble(workload: WorkloadHandle) -> None:
     """The workload's own ticket goes to a worker, to merge the stages' changes. With none, it is resolved."""
-    whole, passed = workload.whole, [each for each in workload.stages.values() if each.phase == Phase.PASSED]
+    whole, passed = workload.whole, [each for each in workload.stages.values() if each.phase == StagePhase.PASSED]
     workload.row.is_assembled, workload.row.is_cancelled = True, not passed
     if changes := _changes(passed):
         amend(whole, starts_from=changes)

@@ -11,12 +11,19 @@ from remits_tickets.contract import TicketStatus
 from remits_tickets.server.api import agent_labels
 from remits_workloads import contract
 from remits_workloads.codes import WorkloadCode
-from remits_workloads.contract import Cancellation, WorkloadList, WorkloadQuery, WorkloadRef, WorkloadRun, WorkloadView
+from remits_workloads.contract import (
+    WorkloadCancellation,
+    WorkloadList,
+    WorkloadQuery,
+    WorkloadRef,
+    WorkloadRun,
+    WorkloadView,
+)
 from remits_workloads.plans.graph import near
 from remits_workloads.server import progress
 from remits_workloads.server.creation import workload_of
 from remits_workloads.server.standing import OVER, WorkloadHandle
-from remits_workloads.server.tables import Phase, Stage, Workload
+from remits_workloads.server.tables import Stage, StagePhase, Workload
 
 routes = Routes()
 
@@ -74,7 +81,7 @@ def listing(call: Call, query: WorkloadQuery) -> WorkloadList:
 
 
 @routes.serve(contract.CANCELLATION)
-def cancel(call: Call, request: Cancellation) -> WorkloadView:
+def cancel(call: Call, request: WorkloadCancellation) -> WorkloadView:
     """Give up a workload, or some stages and those that still wait for them."""
     _require_person(call)
     with progress.moving(call.db):
@@ -82,7 +89,9 @@ def cancel(call: Call, request: Cancellation) -> WorkloadView:
         _require_open(workload)
         if named := workload.named(request.stages):
             _require_unfinished(named)
-            unstarted = (each for each in workload.stages.values() if each.phase in (Phase.HELD, Phase.WAITING))
+            unstarted = (
+                each for each in workload.stages.values() if each.phase in (StagePhase.HELD, StagePhase.WAITING)
+            )
             after = [each for each in unstarted if not set(named).isdisjoint(workload.before(each.name))]
             progress.cancel(workload, [*named, *after], reason)
         else:
@@ -108,9 +117,9 @@ def _chosen(workload: WorkloadHandle, request: WorkloadRun) -> list[Stage]:
             raise Code.USAGE("Name the stage that this is for, with --stage.")
         return [each for each in workload.stages.values() if each.phase not in OVER]
     _require_unfinished(chosen := workload.named(request.stages))
-    for stage in () if request.skip_dep_check else (each for each in chosen if each.phase == Phase.HELD):
+    for stage in () if request.skip_dep_check else (each for each in chosen if each.phase == StagePhase.HELD):
         if held := [
-            each.name for each in workload.before(stage.name) if each.phase == Phase.HELD and each not in chosen
+            each.name for each in workload.before(stage.name) if each.phase == StagePhase.HELD and each not in chosen
         ]:
             raise WorkloadCode.STAGE_NOT_READY(
                 f"{stage.name} depends on {some(held)}, which nobody has started.",
@@ -128,9 +137,9 @@ def _release(workload: WorkloadHandle, stage: Stage, request: WorkloadRun, label
         handle.record("dispatched", {"agent": label})
     if request.stages:
         handle.ticket.for_agent = label
-    if stage.phase == Phase.HELD:
-        stage.phase = Phase.WAITING
-    if request.skip_dep_check and stage.phase == Phase.WAITING:
+    if stage.phase == StagePhase.HELD:
+        stage.phase = StagePhase.WAITING
+    if request.skip_dep_check and stage.phase == StagePhase.WAITING:
         progress.start(workload, stage)
 
 

@@ -14,9 +14,9 @@ from remits_workloads.codes import WorkloadCode
 from remits_workloads.contract import StageState, StageView, WorkloadState, WorkloadView
 from remits_workloads.plans.graph import ancestors, near
 from remits_workloads.plans.model import LandingUnit
-from remits_workloads.server.tables import Phase, Stage, Workload
+from remits_workloads.server.tables import Stage, StagePhase, Workload
 
-OVER = Phase.PASSED, Phase.CANCELLED
+OVER = StagePhase.PASSED, StagePhase.CANCELLED
 _STATES = {
     TicketStatus.OPEN: StageState.QUEUED,
     TicketStatus.AWAITING_RESPONSE: StageState.ASKING,
@@ -83,18 +83,20 @@ class WorkloadHandle:
 
     def obstacle(self, stage: Stage) -> tuple[StageState, str] | None:
         """Why no worker is to be given this stage now."""
-        if stage.phase == Phase.HELD:
+        if stage.phase == StagePhase.HELD:
             return StageState.HELD, "a run that includes it"
         if self.row.is_over_budget:
             return StageState.BLOCKED, "more budget"
         failed = self.failed
         if self.row.fail_fast and failed and stage.name not in failed:
             return StageState.BLOCKED, f"{some(failed)}, which failed"
-        if stage.phase != Phase.WAITING:
+        if stage.phase != StagePhase.WAITING:
             return None
-        if stuck := [each.name for each in self.before(stage.name) if each.name in failed or each.phase == Phase.HELD]:
+        if stuck := [
+            each.name for each in self.before(stage.name) if each.name in failed or each.phase == StagePhase.HELD
+        ]:
             return StageState.BLOCKED, some(stuck)
-        awaited = [each for each in stage.depends_on if self.stages[each].phase != Phase.PASSED]
+        awaited = [each for each in stage.depends_on if self.stages[each].phase != StagePhase.PASSED]
         return (StageState.WAITING, some(awaited)) if awaited else None
 
     def view(self) -> WorkloadView:
@@ -142,7 +144,7 @@ class WorkloadHandle:
         state, note = _STATES.get(TicketStatus(ticket.status), StageState.RUNNING), ticket.question or ticket.resolution
         if stage.phase in OVER:
             passed = StageState.VERIFIED if stage.is_verified else StageState.DONE
-            state = passed if stage.phase == Phase.PASSED else StageState.CANCELLED
+            state = passed if stage.phase == StagePhase.PASSED else StageState.CANCELLED
         elif claim and (claim.supervised or state is StageState.QUEUED):
             state = StageState.RUNNING
         elif ticket.has_failed:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from remits_platform.server.database import Table
 
 
-class Phase(StrEnum):
+class StagePhase(StrEnum):
     """How far the workload has taken a stage. While it is `started`, its ticket says the rest."""
 
     HELD = "held"
