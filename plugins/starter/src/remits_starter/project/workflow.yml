@@ -50,7 +50,7 @@ jobs:
           REMITS_TOKEN: ${{ secrets.REMITS_TOKEN }}
       - name: Land
         if: github.event_name == 'push' && env.REMITS_BASE_URL != ''
-        run: if [ -n "$REMITS_TOKEN" ]; then remits-cli components sync; fi
+        run: if [ -n "$REMITS_TOKEN" ]; then remits-cli components sync --over-reservations; fi
         env:
           REMITS_TOKEN: ${{ secrets.REMITS_LANDING_TOKEN }}
       - uses: actions/upload-artifact@v4
