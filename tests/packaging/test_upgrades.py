@@ -129,6 +129,7 @@ def test_uv_installs_the_plugins_that_a_pull_has_changed(tmp_path):
     for path in changed:
         (tmp_path / path).write_text((tmp_path / path).read_text() + "\n")
     (gone := tmp_path / "plugins/starter/src/remits_starter/sample/components/prompts/new_HouseStyle.md").unlink()
+    run("git", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qam", "Pulled", cwd=tmp_path)
     run(*install, cwd=tmp_path)
     [site] = tmp_path.glob(".venv/lib/*/site-packages")
     for path in changed:
