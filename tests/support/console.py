@@ -105,6 +105,7 @@ def furnish(repo):
         "question": f"{test}/tickets/{asked}",
         "handed-in": f"{test}/tickets/{change}",
         "workload": f"{test}/workloads/{workload['workloadId']}",
+        "thread": f"{test}/mail/1",
         "stage": f"{test}/tickets/{workload['stages'][0]['ticketId']}",
         "review": f"{test}/reviews/{change}",
         "run": f"{test}/runs/{failed['runId']}",

@@ -33,6 +33,7 @@ def test_criteria_are_claims_that_must_be_proven_and_a_failure_blocks_only_what_
         "awaiting_response",
     ]
     assert standing(account, number) == ("running", {"a": "failed", "b": "blocked", "free": "queued"})
+    assert {do(account, "accept", each).code for each in (tickets["b"], number)} == {"STAGE_NOT_READY"}
     finish(account, take(account))
     assert (take(account), account("agent", "watch", number).outcome) == (None, (1, "WORKLOAD_STOPPED"))
 
@@ -100,6 +101,22 @@ def test_stage_by_stage_each_lands_before_the_next_starts(account):
     account.ok("ticket", "land", "--ticket", ticket)
     finish(account, take(account), "All done")
     assert account.ok("workload", "status", number)["result"] == "All done"
+
+
+def test_a_reviewer_can_accept_a_stage_that_is_not_verified_and_a_session_goes_on_from_it(account):
+    started = account.ok("workload", "run", planned(account, stage("a", acceptance="Adds"), stage("b", after="a")))
+    ticket, other = take(account), account.clone("other")
+    other.write("a.txt", "A")
+    do(other, "submit", ticket)
+    assert finish(account, ticket) == "open"
+    do(account, "review", ticket, "--approve")
+    assert standing(account, started["workloadId"])[1] == {"a": "done", "b": "queued"}
+    assert (read(account, ticket)["change"]["state"], do(account, "land", ticket).code) == (
+        "included",
+        "CHANGE_NOT_APPROVED",
+    )
+    account.ok("ticket", "checkout", "--ticket", take(account))
+    assert (account.cwd / "a.txt").read_text() == "A"
 
 
 def test_fail_fast_stops_what_does_not_depend_on_the_failure_too(account):

@@ -73,7 +73,8 @@ def test_stages_start_from_the_changes_before_them_in_roles_from_trunk_and_land_
     Path(sandboxes[0]["path"], "clone/only-here.txt").write_text("Work")
     assert (len(sandboxes), leads_on(repo, "workload", "sandboxes", "janitor")["removed"]) == (4, [])
     for path in (Path(sandboxes[1]["path"], each) for each in ("", "last-run.json", "clone/.git/logs/HEAD")):
-        os.utime(path, (time.time() - 1000,) * 2)
+        if path.exists():
+            os.utime(path, (time.time() - 1000,) * 2)
     assert len(repo.ok("workload", "sandboxes", "janitor")["removed"]) == 1
     cleaned = leads_on(repo, "workload", "sandboxes", "cleanup", "--all-terminal", "--force")
     assert (len(cleaned["removed"]), [each["staysBecause"] for each in cleaned["kept"]]) == (
@@ -124,7 +125,6 @@ def test_cancelling_stops_a_running_worker_and_keeps_its_work(repo):
         repo.ok("workload", "cancel", started["workloadId"])
         serving.communicate(timeout=60)
     eventually(lambda: not repo.ok("agent", "workers")["workers"][0]["running"])
-    serve(repo)
     [kept] = repo.ok("workload", "sandboxes", "cleanup", "--all-terminal")["kept"]
     assert (kept["state"], Path(kept["path"], "clone/work.txt").read_text()) == ("cancelled", "half\n")
 

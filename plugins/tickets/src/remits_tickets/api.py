@@ -1,7 +1,8 @@
 """For commands that name or show tickets, and the paths that their work touches."""
 
 from remits_tickets.commands.paths import paths_option, typed_paths
-from remits_tickets.commands.verbs import TICKET_VARIABLE, ticket_option
+from remits_tickets.commands.steps import TICKET_VARIABLE
+from remits_tickets.commands.verbs import ticket_option
 from remits_tickets.paths import overlapping
 from remits_tickets.render import (
     describe_change,

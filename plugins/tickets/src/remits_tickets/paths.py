@@ -9,16 +9,16 @@ _WILDCARD = re.compile(r"[*?]")
 
 
 def normal_pattern(typed: str) -> str:
-    """One spelling of a path or glob. A name without an extension, or with a final `/`, covers what is below it."""
+    """One spelling of a path or glob. What may be a folder covers all that is in it."""
     text = typed.strip().replace("\\", "/")
     names = [name for name in text.split("/") if name not in ("", ".")]
     if not text or ".." in names:
         raise ValueError(f"{typed!r} is not a path within the account's folder")
     if text.count("{") != text.count("}") or re.search(r"\{.*,.*\}", text):
         raise ValueError(f"{typed!r} has braces, which are not expanded: write each path by itself")
-    if names[-1:] != [EVERYTHING] and (not names or text.endswith("/") or "." not in names[-1][1:]):
-        names.append(EVERYTHING)
-    return "/".join(names)
+    last = names[-1] if names else "*"
+    is_folder = text.endswith("/") or last == "*" or not (_WILDCARD.search(last) or "." in last[1:])
+    return "/".join([*names, EVERYTHING] if is_folder and last != EVERYTHING else names)
 
 
 def overlap(one: str, other: str) -> bool:

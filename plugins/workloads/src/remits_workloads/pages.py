@@ -1,6 +1,6 @@
 """Workloads in the console."""
 
-from collections import defaultdict
+from itertools import pairwise
 from statistics import mean
 from typing import Any
 
@@ -16,6 +16,8 @@ TONES = {
 }
 
 Json = dict[str, Any]
+Slot = tuple[int, str]
+"""A column, and the stage whose box or line is in it."""
 
 
 def listing(visit: Visit) -> str:
@@ -36,30 +38,30 @@ def part_of(visit: Visit, ticket: Json) -> str | None:
 
 
 def layout(stages: list[Json]) -> Json:
-    """A column for each step of the longest chain. Within one, a stage stands near those that it depends on."""
-    depth, columns, places = (
-        depths({each["id"]: each["dependsOn"] for each in stages}),
-        defaultdict(list),
-        dict[str, Any](),
-    )
+    """A column for each step of the longest chain. A line that passes a column gets a row there, and so hits no box."""
+    depth = depths({each["id"]: each["dependsOn"] for each in stages})
+    sources: dict[Slot, list[Slot]] = {(depth[each["id"]], each["id"]): [] for each in stages}
     for stage in stages:
-        columns[depth[stage["id"]]].append(stage)
-    rows = max(map(len, columns.values()))
-    for index, column in sorted(columns.items()):
-        column.sort(key=lambda stage: mean(places[each][1] for each in stage["dependsOn"]) if index else 0)
-        for row, stage in enumerate(column):
-            places[stage["id"]] = 1 + index * COLUMN, 1 + (row + (rows - len(column)) / 2) * ROW
+        for before in stage["dependsOn"]:
+            passed = ((column, before) for column in range(depth[before], depth[stage["id"]]))
+            for left, right in pairwise([*passed, (depth[stage["id"]], stage["id"])]):
+                sources.setdefault(right, []).append(left)
+    columns = [[slot for slot in sources if slot[0] == index] for index in range(max(depth.values()) + 1)]
+    rows, places = max(map(len, columns)), dict[Slot, tuple[float, float]]()
+    for index, column in enumerate(columns):
+        column.sort(key=lambda slot: mean(places[each][1] for each in sources[slot]) if sources[slot] else 0)
+        for row, slot in enumerate(column):
+            places[slot] = 1 + index * COLUMN, 1 + (row + (rows - len(column)) / 2) * ROW
     return {
         "size": (len(columns) * COLUMN - COLUMN + WIDTH + 2, rows * ROW - ROW + HEIGHT + 2),
         "box": (WIDTH, HEIGHT),
-        "places": places,
-        "edges": [_curve(places[before], places[each["id"]]) for each in stages for before in each["dependsOn"]],
+        "places": {name: places[column, name] for name, column in depth.items()},
+        "edges": [_curve(places[left], places[right]) for right in sources for left in dict.fromkeys(sources[right])],
     }
 
 
 def _curve(start: tuple[float, float], end: tuple[float, float]) -> str:
+    """It goes on through the slot that it reaches, where a box covers it."""
     (left, top), (right, bottom) = (start[0] + WIDTH, start[1] + HEIGHT / 2), (end[0], end[1] + HEIGHT / 2)
     middle = (left + right) / 2
-    # One that passes other columns dips, so that it is not taken for a line between their boxes.
-    dip = HEIGHT * 0.9 if right - left > COLUMN and top == bottom else 0
-    return f"M{left} {top}C{middle} {top + dip} {middle} {bottom + dip} {right} {bottom}"
+    return f"M{left} {top}C{middle} {top} {middle} {bottom} {right} {bottom}h{WIDTH}"

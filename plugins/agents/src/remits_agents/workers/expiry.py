@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from remits_agents.workers.folder import FOLDER, LAST_RUN, RUN, WorkerFolder
+from remits_agents.workers.folder import FOLDER, LAST_RUN, RUN, WorkerFolder, is_held
 from remits_cli import App, Git, RemitsError
 from remits_cli.hosting import CONFIG
 from remits_tickets.contract import READ, TicketRef, TicketStatus
@@ -47,7 +47,7 @@ class WorkerSandbox:
     @property
     def idle_seconds(self) -> float | None:
         """None while it runs. A person's commit or checkout counts as use, and so does a new run's beginning."""
-        if (self.path / RUN).exists() or self._folder.is_alive:
+        if self._folder.is_alive or is_held(self._folder.agent_lock):
             return None
         signs = self.path, self.path / LAST_RUN, self._folder.clone / ".git/logs/HEAD"
         return time.time() - max((each.stat().st_mtime for each in signs if each.exists()), default=0)

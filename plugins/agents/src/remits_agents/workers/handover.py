@@ -27,7 +27,7 @@ def prepare_clone(app: App, clones: Clones, folder: WorkerFolder, ticket: Ticket
     clones.provide(draft)
     # Now it is trunk, and nothing else.
     role, standing = _instructions(Git(draft / clones.subfolder, app.env), order.role)
-    if wanted or order.starts_from:
+    if wanted or ticket.earlier_changes:
         git = Git(draft, app.env)
         trunk = git.text("symbolic-ref", "--short", "HEAD")
         done = app.invoke(["ticket", "checkout", "--ticket", ticket.ticket_id], cwd=draft / clones.subfolder).unwrap()

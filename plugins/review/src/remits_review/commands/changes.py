@@ -26,7 +26,7 @@ from remits_review.contract import (
 )
 from remits_review.repository import Repository
 from remits_tickets.api import ticket_option
-from remits_tickets.contract import READ, ChangeState, EarlierChange, TicketDetail, TicketRef, TicketStatus
+from remits_tickets.contract import READ, ChangeState, TicketDetail, TicketRef, TicketStatus
 
 SEEN = "reviews.json"
 MOST_REMEMBERED = 500
@@ -109,8 +109,8 @@ def checkout(app: App, ticket_id: int, number: int | None) -> CheckedOut:
     """
     app.suggest("Run its tests", "test", "run", "--data-mode", "test")
     ticket = app.client.call(READ, TicketRef(ticket_id=ticket_id))
-    if ticket.work_order and ticket.work_order.starts_from and not (number or ticket.has_change):
-        return _check_out_start(app, ticket, ticket.work_order.starts_from)
+    if ticket.earlier_changes and not number:
+        return _check_out_start(app, ticket)
     stored = _fetch(app, ticket_id, number)
     assert stored.change
     repository, branch = Repository(app, stored.repo_account_id), f"ticket-{ticket_id}-change-{stored.change.number}"
@@ -152,19 +152,22 @@ def review(
     return reviewed
 
 
-def _check_out_start(app: App, ticket: TicketDetail, earlier: list[EarlierChange]) -> CheckedOut:
+def _check_out_start(app: App, ticket: TicketDetail) -> CheckedOut:
     """The latest come first, since they mostly have the others among their commits."""
     repository, branch = Repository(app, ticket.implementation_account_id), f"ticket-{ticket.ticket_id}"
     git, trunk, conflicts = repository.checkout.git, repository.fetch_trunk()[1], []
     if git.text("status", "--porcelain", "--untracked-files=no"):
         raise Code.GIT_FAILED("This checkout has uncommitted edits.", fix="Commit or stash them first.")
-    git.run("switch", "--quiet", *([branch] if git.commit(f"refs/heads/{branch}") else ["--create", branch, trunk]))
-    for each in reversed(earlier):
+    is_new = git.commit(f"refs/heads/{branch}") is None
+    git.run("switch", "--quiet", *(["--create", branch, trunk] if is_new else [branch]))
+    for each in reversed(ticket.earlier_changes):
         if not repository.has(each.head):
             stored = app.client.call(FETCH, ChangeRef(ticket_id=each.ticket_id, number=each.number))
             assert stored.change
             repository.receive(stored.change, stored.content, trunk)
             conflicts += repository.merge(stored.change.head, f"Merge ticket {each.ticket_id}")
+    if is_new:  # These merges can be made again, so they keep no clone from being removed.
+        repository.mark_stored(git.text("rev-parse", "HEAD"))
     facts = dict(ticket) | {"repo_account_id": ticket.implementation_account_id, "change": None}
     return CheckedOut.model_validate(facts | {"branch": branch, "conflicts": sorted(set(conflicts))})
 

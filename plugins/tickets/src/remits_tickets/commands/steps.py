@@ -4,10 +4,16 @@ from remits_cli import App
 from remits_tickets.contract import Changed, DeliveryView, TicketDetail, verbs
 from remits_tickets.contract.values import ChangeState, DeliveryStatus, TicketStatus
 
+TICKET_VARIABLE = "REMITS_TICKET_ID"
+"""In a worker's environment, it names the ticket."""
+
 
 def suggest_after(app: App, action: verbs.Verb, ticket: Changed) -> None:
     if isinstance(action, verbs.Accept):
-        _suggest(app, "Before you edit", "lease", ticket.ticket_id)
+        if TICKET_VARIABLE in app.env and "mail" in app.plugins.commands:
+            app.suggest("Before you reserve the files that you will edit, see what others hold", "mail", "locks")
+        else:
+            _suggest(app, "Before you edit", "lease", ticket.ticket_id)
     elif isinstance(action, verbs.TakeLease):
         app.suggest("Edit, and then test", "test", "run", "--data-mode", "test")
     elif isinstance(action, verbs.AddMessage) and action.to:

@@ -12,9 +12,6 @@ from remits_tickets.contract import CHANGE, Changed, TicketChange
 from remits_tickets.contract.values import Word
 from remits_tickets.contract.verbs import Verb
 
-TICKET_VARIABLE = "REMITS_TICKET_ID"
-"""In a worker's environment, it names the ticket."""
-
 
 def ticket_number(text: str) -> int:
     return int(text.strip().removeprefix("#"))

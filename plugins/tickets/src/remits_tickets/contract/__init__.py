@@ -332,6 +332,12 @@ class TicketDetail(TicketSummary):
     """The label of the only agent that is given it."""
     history: list[HistoryEntry]
 
+    @property
+    def earlier_changes(self) -> list[EarlierChange]:
+        """Those that its work starts from, for as long as it has no change of its own."""
+        has_own = self.change and self.change.state is not ChangeState.DISCARDED
+        return self.work_order.starts_from if self.work_order and not has_own else []
+
 
 class TicketLocation(Model):
     ticket_id: int

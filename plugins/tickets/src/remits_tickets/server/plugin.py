@@ -95,8 +95,8 @@ def remits_reserved_paths(call: Call, paths: Sequence[str]) -> Iterator[str]:
 @hookimpl
 def remits_copies(scope: DataScope) -> Iterator[Copies]:
     texts = ["subject", "description", "steps_to_reproduce", "acceptance_criteria", "resolution", "question"]
-    theirs = select(Ticket.id).where(*scope.owns(Ticket))
-    yield Copies("tickets", Ticket, scope.owns(Ticket), [*texts, "tags", "fields", "participants"])
+    theirs, criteria = select(Ticket.id).where(*scope.owns(Ticket)), "work_order.criteria.*.text"
+    yield Copies("tickets", Ticket, scope.owns(Ticket), [*texts, "tags", "fields", "participants", criteria])
     yield Copies("ticket history", TicketEvent, [TicketEvent.ticket_id.in_(theirs)], ["data", "text", "author"])
     yield Copies("ticket deliveries", Delivery, [Delivery.ticket_id.in_(theirs)], ["to", "subject", "body", "reason"])
 

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 
-from remits_cli import Code
+from remits_cli import Code, NextAction
 from remits_cli.text import clip
 from remits_platform.server.database import Transaction
 from remits_review.server.api import close_open_change
 from remits_tickets.contract import ChangeState, EarlierChange, TicketStatus, WorkerUsage, WorkOrder
 from remits_tickets.server.api import PLATFORM, TicketHandle, withdraw
+from remits_workloads.codes import WorkloadCode
 from remits_workloads.contract import CANCEL, CONTINUE
 from remits_workloads.plans.graph import last_of
 from remits_workloads.server import judging
@@ -34,6 +35,11 @@ def moving(db: Transaction) -> Iterator[None]:
 
 
 def follow(handle: TicketHandle, kind: str, data: Mapping[str, object]) -> None:
+    if kind == "accept" and (handle.ticket.blocked_by or "").startswith(_OUR_BLOCK) and not handle.claim:
+        raise WorkloadCode.STAGE_NOT_READY(
+            f"Ticket {handle.ticket.id} cannot be taken yet: {handle.ticket.blocked_by}.",
+            NextAction.of("See how it stands", "workload", "status", handle.ticket.id),
+        )
     if (
         kind in _CHANGING_NOTHING
         or _BUSY in handle.db.info
@@ -53,7 +59,7 @@ def advance(workload: WorkloadHandle) -> None:
         _check_whole(workload)
         return
     if workload.whole.status is TicketStatus.RESOLVED:
-        row.is_cancelled = True
+        row.is_cancelled, row.is_over_budget = True, False
         cancel(workload, stages, f"Workload {row.ticket_id} was cancelled.")
         return
     for stage in (each for each in stages if each.phase in (StagePhase.STARTED, StagePhase.PROVEN)):
