@@ -77,10 +77,10 @@ def test_the_version_and_the_bare_command_start_nothing(cli):
     assert cli.ok("status")["checks"]["platform"]["details"]["running"] is False
 
 
-def test_help_imports_neither_httpx_nor_pydantic_nor_a_plugin(cli):
+def test_help_imports_neither_httpcore_nor_pydantic_nor_a_plugin(cli):
     imported = cli.with_env(PYTHONPROFILEIMPORTTIME=1).process("test", "run", "--help")
     assert "--names" in imported.stdout
-    assert not [name for name in ("httpx", "pydantic", "remits_testing") if f" {name}" in imported.stderr]
+    assert not [name for name in ("httpcore", "pydantic", "remits_testing") if f" {name}" in imported.stderr]
 
 
 def test_help_fits_a_narrow_terminal(cli):

@@ -1,55 +1,79 @@
 """Connections outlive a command, so that a program which runs many pays for TCP and TLS once.
 
-Only sockets are shared. Tokens, headers and timeouts belong to each request, and no cookie is kept.
+Only sockets are shared. httpcore is the transport of httpx, whose cookies, forms and redirects would add an eighth to a
+cold start.
 """
 
 import atexit
 import os
-import threading
+import zlib
+from collections.abc import Mapping
+from typing import NamedTuple
+from urllib.parse import quote, unquote, urlsplit
 
-import httpx
+import httpcore
 
 from remits_cli.client.network import Route
 
-# Shorter than a server's patience with an idle connection, which is 5 seconds for uvicorn.
-_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=4)
+CONNECT_SECONDS = 10.0
+KEEP_ALIVE_SECONDS = 4
+"""Shorter than a server's patience with an idle connection, which is 5 seconds for uvicorn."""
+FAILURES = (httpcore.TimeoutException, httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, zlib.error)
 
-_pools: dict[Route, httpx.HTTPTransport] = {}
-_guard = threading.Lock()
+# Each thread borrows a pool. A shared one would poll all its sockets for every request.
+_idle: dict[Route, list[httpcore.ConnectionPool]] = {}
+os.register_at_fork(after_in_child=_idle.clear)  # Two processes on one connection would read each other's answers.
 
 
-def exchange(route: Route, request: httpx.Request) -> httpx.Response:
-    """The whole response. It follows no redirect."""
-    response = _pool(route).handle_request(request)
-    response.request = request
+class HttpAnswer(NamedTuple):
+    """A whole response. The names of its headers are in lower case."""
+
+    status: int
+    headers: dict[str, str]
+    content: bytes
+
+
+def exchange(
+    route: Route, method: str, url: str, headers: Mapping[str, str], body: bytes, seconds: float
+) -> HttpAnswer:
+    """It follows no redirect. It raises one of the `FAILURES`, or `ValueError` for a URL that is none."""
+    idle = _idle.setdefault(route, [])
     try:
-        response.read()
+        pool = idle.pop()
+    except IndexError:
+        pool = httpcore.ConnectionPool(route.tls, _proxy(route), None, keepalive_expiry=KEEP_ALIVE_SECONDS)
+    try:
+        response = pool.request(
+            method,
+            _address(url),
+            headers=[(b"Host", urlsplit(url).netloc.encode("idna")), ("Accept-Encoding", "gzip"), *headers.items()],
+            content=body if method == "POST" else None,
+            extensions={"timeout": {"connect": min(seconds, CONNECT_SECONDS), "read": seconds, "write": seconds}},
+        )
     finally:
-        response.close()
-    return response
+        idle.append(pool)
+    named = {name.decode().lower(): value.decode("latin-1") for name, value in response.headers}
+    is_packed = named.get("content-encoding") == "gzip"
+    return HttpAnswer(response.status, named, zlib.decompress(response.content, 31) if is_packed else response.content)
 
 
-def _pool(route: Route) -> httpx.HTTPTransport:
-    with _guard:
-        if route not in _pools:
-            secure = route.tls if "https:" in (route.proxy or "") else None
-            proxy = httpx.Proxy(route.proxy, ssl_context=secure) if route.proxy else None
-            _pools[route] = httpx.HTTPTransport(verify=route.tls, proxy=proxy, limits=_LIMITS, trust_env=False)
-        return _pools[route]
+def _address(url: str) -> httpcore.URL:
+    parts = urlsplit(url)
+    target = quote(parts.path, "/%~") + (parts.query and f"?{parts.query}")
+    return httpcore.URL(scheme=parts.scheme, host=(parts.hostname or "").encode("idna"), port=parts.port, target=target)
+
+
+def _proxy(route: Route) -> httpcore.Proxy | None:
+    if route.proxy is None:
+        return None
+    parts = urlsplit(route.proxy)
+    login = (unquote(parts.username).encode(), unquote(parts.password or "").encode()) if parts.username else None
+    return httpcore.Proxy(_address(route.proxy), login, ssl_context=route.tls if parts.scheme == "https" else None)
 
 
 @atexit.register
 def close_all() -> None:
     """Close the connections that this process has kept."""
-    while _pools:
-        _pools.popitem()[1].close()
-
-
-def _start_afresh() -> None:
-    """Two processes on one connection would read each other's answers."""
-    global _guard
-    _guard = threading.Lock()
-    _pools.clear()
-
-
-os.register_at_fork(after_in_child=_start_afresh)
+    while _idle:
+        for pool in _idle.popitem()[1]:
+            pool.close()

@@ -4,10 +4,9 @@ import ipaddress
 import ssl
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
-from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 from remits_cli.envelope.codes import Code
 from remits_cli.local.state import stamps
@@ -15,7 +14,7 @@ from remits_cli.local.state import stamps
 
 class Route(NamedTuple):
     proxy: str | None
-    tls: ssl.SSLContext
+    tls: ssl.SSLContext | None
 
 
 def route_to(url: str, env: Mapping[str, str]) -> Route:
@@ -27,7 +26,7 @@ def route_to(url: str, env: Mapping[str, str]) -> Route:
         proxy = None  # This machine's loopback is not the proxy's, and the token would leave it.
     if target.scheme == "http" and not (proxy or "").startswith("https:"):
         # Loading CAs takes longer than a whole request on loopback.
-        return Route(proxy, _trusting_nobody())
+        return Route(proxy, None)
     return Route(proxy, trusted_cas(env))
 
 
@@ -60,20 +59,17 @@ def _trusting(file: str | None, folder: str | None, *_changed: int) -> ssl.SSLCo
     return ssl.create_default_context(cafile=file, capath=folder)
 
 
-@cache
-def _trusting_nobody() -> ssl.SSLContext:
-    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-
-
 def _proxy(url: str, env: Mapping[str, str]) -> str | None:
     def setting(name: str) -> str:
         return env.get(name) or env.get(name.upper(), "")
 
     target = urlsplit(url)
     proxy, exempt = setting(f"{target.scheme}_proxy") or setting("all_proxy"), setting("no_proxy")
-    if not proxy or proxy_bypass_environment(target.netloc, {"no": exempt}):
+    if not proxy:
         return None
-    if _within(target.hostname, *exempt.split(",")):
+    from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+
+    if proxy_bypass_environment(target.netloc, {"no": exempt}) or _within(target.hostname, *exempt.split(",")):
         return None
     proxy = proxy if "://" in proxy else f"http://{proxy}"
     if not proxy.startswith(("http://", "https://")):

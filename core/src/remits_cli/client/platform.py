@@ -1,19 +1,19 @@
 """The one client of a platform: typed calls over HTTP, retried safely."""
 
+import json
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-import httpx
+import httpcore
 
 from remits_cli import __version__
 from remits_cli.client import PROTOCOL
-from remits_cli.client.connections import exchange
+from remits_cli.client.connections import FAILURES, HttpAnswer, exchange
 from remits_cli.client.endpoints import Endpoint, Request, Response
 from remits_cli.client.network import Route, route_to
 from remits_cli.client.protocol import (
@@ -30,20 +30,20 @@ from remits_cli.envelope.redaction import Redactor
 from remits_cli.plugins.catalog import not_installed
 from remits_cli.world.resolution import EMBEDDED, World
 
-CONNECT_SECONDS = 10.0
 PAUSES = (0.05, 0.25, 1.0)
 LONGEST_PAUSE = 10
 TRANSIENT_STATUSES = frozenset({429, 502, 503, 504})
-_HEADERS = {"User-Agent": f"remits-cli/{__version__}", "Accept": "*/*", "Accept-Encoding": "gzip"}
-_parsed = lru_cache(maxsize=256)(httpx.URL)
+_HEADERS = {"User-Agent": f"remits-cli/{__version__}", "Accept": "*/*"}
 _CLAIMED_BY_CLIENT_ALONE = ("host", "baseUrl", "accountId", "laneId")
 
 
 class Exchange(NamedTuple):
     """One request, and the response or the error that it met."""
 
-    request: httpx.Request
-    outcome: httpx.Response | Exception
+    method: str
+    url: str
+    body: bytes
+    outcome: HttpAnswer | Exception
     seconds: float
 
 
@@ -81,25 +81,22 @@ class PlatformClient:
         # Every attempt carries the same key, so the platform applies a write once.
         key = {IDEMPOTENCY_HEADER: os.urandom(16).hex()} if endpoint.effect.writes else {}
 
-        def send() -> httpx.Response:
+        def send() -> tuple[str, HttpAnswer]:
             headers = self.headers(token) | key | {"Content-Type": "application/json"}
-            return self._send(
-                endpoint.method, endpoint.path, query=urlencode(self.query()), content=body, headers=headers
-            )
+            target = f"{endpoint.path}?{urlencode(self.query())}"
+            return headers["Authorization"], self._send(endpoint.method, target, headers, body)
 
-        response = send()
-        if response.status_code == httpx.codes.UNAUTHORIZED and PROTOCOL_HEADER in response.headers and not token:
+        sent, response = send()
+        if response.status == 401 and PROTOCOL_HEADER.lower() in response.headers and not token:
             # Another thread may have replaced the client's token since this one was sent.
-            sent = response.request.headers["Authorization"].removeprefix("Bearer ").partition("~")[0]
-            self._token = self.token_for(sent)
-            response = send()
+            self._token = self.token_for(sent.removeprefix("Bearer ").partition("~")[0])
+            _, response = send()
         return self._read(endpoint, response)
 
     def submit(self, path: str, form: Mapping[str, str]) -> dict[str, Any]:
         """Post a form without a token, as OAuth does. Its refusals are answers too."""
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
-        response = self._send("POST", path, headers=headers, content=urlencode(form).encode())
-        answer = self._document(path, response)
+        answer = self._document(path, self._send("POST", path, headers, urlencode(form).encode()))
         if isinstance(answer.get("error"), dict):
             raise _refusal(answer["error"])
         return answer
@@ -113,13 +110,13 @@ class PlatformClient:
     def require_protocol(self) -> str:
         """Check, without sending a token, that the host is a platform of ours. Returns its URL."""
         response = self._send("GET", META_PATH)
-        if response.status_code in TRANSIENT_STATUSES:
-            raise _not_a_platform(response)
+        if response.status in TRANSIENT_STATUSES:
+            raise _not_a_platform(META_PATH, response)
         with suppress(ValueError, KeyError, TypeError):
-            if response.json()["protocol"] == PROTOCOL:
+            if json.loads(response.content)["protocol"] == PROTOCOL:
                 return str(self._url)
         raise Code.HOST_NOT_SUPPORTED(
-            f"{self._url} does not speak {PROTOCOL}: {META_PATH} answered HTTP {response.status_code}.",
+            f"{self._url} does not speak {PROTOCOL}: {META_PATH} answered HTTP {response.status}.",
             fix="Check the URL. The hosted Remits service is not supported.",
         )
 
@@ -140,32 +137,20 @@ class PlatformClient:
         url = self._url = self.locate()
         return url, route_to(url, {} if self.claim.host == EMBEDDED else self.env)
 
-    def _request(
-        self, method: str, path: str, headers: Mapping[str, str], query: str, content: bytes
-    ) -> tuple[Route, httpx.Request]:
-        # The embedded platform is looked up for each request: a port that it has left must not get a token.
-        if self._host is None or self.claim.host == EMBEDDED:
-            self._host = self.find_host()
-        url, route = self._host
-        timeout = httpx.Timeout(self.timeout, connect=min(self.timeout, CONNECT_SECONDS))
-        target = _parsed(url + path + (query and f"?{query}"))
-        headers, extensions = {**_HEADERS, **headers}, {"timeout": timeout.as_dict()}
-        return route, httpx.Request(method, target, headers=headers, content=content, extensions=extensions)
-
-    def _send(
-        self, method: str, path: str, *, headers: Mapping[str, str] = {}, query: str = "", content: bytes = b""
-    ) -> httpx.Response:
-        pauses = list(PAUSES)
+    def _send(self, method: str, target: str, headers: Mapping[str, str] = {}, body: bytes = b"") -> HttpAnswer:
+        pauses, path = list(PAUSES), target.partition("?")[0]
         while True:
             try:
-                route, request = self._request(method, path, headers, query, content)
-                started = time.monotonic()
-                response = exchange(route, request)
-            except httpx.InvalidURL as error:
+                # The embedded platform is looked up for each request: a port that it has left must not get a token.
+                if self._host is None or self.claim.host == EMBEDDED:
+                    self._host = self.find_host()
+                url, route, started = self._host[0] + target, self._host[1], time.monotonic()
+                response = exchange(route, method, url, {**_HEADERS, **headers}, body, self.timeout)
+            except ValueError as error:
                 raise Code.BAD_NETWORK_SETTINGS(f"The host or its proxy is not a URL: {error}.") from error
-            except httpx.RequestError as error:
-                self.on_exchange(Exchange(request, error, time.monotonic() - started))
-                if isinstance(error, httpx.TimeoutException):
+            except FAILURES as error:
+                self.on_exchange(Exchange(method, url, body, error, time.monotonic() - started))
+                if isinstance(error, httpcore.TimeoutException):
                     raise Code.TIMEOUT(
                         f"{self._url} did not answer {path} in time. A write may still have happened.",
                         fix="Check its effect before repeating it. --timeout-ms allows longer.",
@@ -177,28 +162,28 @@ class PlatformClient:
                     ) from error
                 time.sleep(pauses.pop(0))
                 continue
-            self.on_exchange(Exchange(request, response, time.monotonic() - started))
-            asked = response.headers.get("Retry-After", "")
+            self.on_exchange(Exchange(method, url, body, response, time.monotonic() - started))
+            asked = response.headers.get("retry-after", "")
             wait = int(asked) if asked.isdecimal() else 0
-            if response.status_code not in TRANSIENT_STATUSES or not pauses or wait > LONGEST_PAUSE:
+            if response.status not in TRANSIENT_STATUSES or not pauses or wait > LONGEST_PAUSE:
                 return response
             time.sleep(max(pauses.pop(0), wait))
 
-    def _document(self, path: str, response: httpx.Response) -> dict[str, Any]:
-        if response.headers.get(PROTOCOL_HEADER) != PROTOCOL:
-            raise _not_a_platform(response)
-        if response.status_code == httpx.codes.NOT_FOUND:
+    def _document(self, path: str, response: HttpAnswer) -> dict[str, Any]:
+        if response.headers.get(PROTOCOL_HEADER.lower()) != PROTOCOL:
+            raise _not_a_platform(path, response)
+        if response.status == 404:
             raise not_installed(path.split("/")[2], f"On {self._url}, {path}")
         try:
-            document: dict[str, Any] = response.json()
+            document: dict[str, Any] = json.loads(response.content)
         except ValueError:
-            raise _not_a_platform(response) from None
+            raise _not_a_platform(path, response) from None
         return document
 
-    def _read(self, endpoint: Endpoint[Request, Response], response: httpx.Response) -> Response:
+    def _read(self, endpoint: Endpoint[Request, Response], response: HttpAnswer) -> Response:
         answer = self._document(endpoint.path, response)
         self.on_answer(answer.get("world") or {}, answer.get("warnings", ()))
-        if response.is_success:
+        if response.status < 300:
             try:
                 parsed = endpoint.response.model_validate(answer["result"])
             except ValueError as error:
@@ -226,10 +211,12 @@ def _refusal(problem: dict[str, Any], result: object = None) -> RemitsError:
     )
 
 
-def _not_a_platform(response: httpx.Response) -> RemitsError:
-    redirect = f" to {response.headers.get('Location')}, which was not followed" if response.is_redirect else ""
+def _not_a_platform(path: str, response: HttpAnswer) -> RemitsError:
+    from http.client import responses
+
+    status = f"{response.status} {responses.get(response.status, '')}".strip()
+    redirect = f" to {response.headers.get('location')}, which was not followed" if response.status // 100 == 3 else ""
     return Code.BAD_RESPONSE(
-        f"Something other than the platform answered {response.url.path}: "
-        f"HTTP {response.status_code} {response.reason_phrase}{redirect}.",
+        f"Something other than the platform answered {path}: HTTP {status}{redirect}.",
         fix="Check --base-url and any proxy in between, then try again.",
     )

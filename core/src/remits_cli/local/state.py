@@ -52,13 +52,13 @@ class StateFolder:
     def read_text(self, name: str) -> str | None:
         if not self.owns(name):
             return None
-        with (
-            self._coded("read", name),
-            suppress(FileNotFoundError, NotADirectoryError),
-            open(os.path.join(self.root, name), "rb", buffering=0) as file,
-        ):
-            return file.read().decode("utf-8-sig", "replace")
-        return None
+        try:
+            with open(f"{self.root}/{name}", "rb", buffering=0) as file:
+                return file.read().decode("utf-8-sig", "replace")
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise self._unavailable("read", name, error) from error
 
     def read_cache(self, name: str) -> dict[str, Any]:
         """What `write_cache` left. Nothing is lost with it, so one that is damaged or unreadable is just empty."""
@@ -157,10 +157,13 @@ class StateFolder:
         try:
             yield
         except OSError as error:
-            raise Code.STATE_UNAVAILABLE(
-                f"Could not {verb} {self.root / name}: {error.strerror}.",
-                fix="Free some space or mend the folder's permissions; REMITS_HOME moves the global folder.",
-            ) from error
+            raise self._unavailable(verb, name, error) from error
+
+    def _unavailable(self, verb: str, name: str, error: OSError) -> RemitsError:
+        return Code.STATE_UNAVAILABLE(
+            f"Could not {verb} {self.root / name}: {error.strerror}.",
+            fix="Free some space or mend the folder's permissions; REMITS_HOME moves the global folder.",
+        )
 
 
 class CheckoutState(StateFolder):

@@ -51,19 +51,22 @@ class Edits:
     def difference(self) -> Difference:
         return self.worktree.since(self._base, also=self._baseline.unsynced)
 
-    def send(self, request: Callable[[Changes], T], difference: Difference | None = None, *, ahead: bool = False) -> T:
-        """`ahead` is for a request that stores edits: text that is new since the last one goes with it, unasked."""
+    def send(
+        self, request: Callable[[Changes], T], difference: Difference | None = None, *, ahead: bool | Difference = False
+    ) -> T:
+        """`ahead` is for a request that stores edits, all or those: text that is new since the last goes unasked."""
         changed, deleted = difference or self.difference()
         facts = Changes(deleted=deleted, baseline=self._baseline.commit, behind=self.behind)
         texts = self.worktree.read(changed)
+        early = self.worktree.read(ahead.changed) if isinstance(ahead, Difference) else texts if ahead else {}
 
         def ask(files: Files) -> T:
             answer = request(facts.model_copy(update={"files": files}))
-            if ahead and files.texts:
-                self._state.write_cache(SENT, files.digests)
+            if early and files.texts:
+                self._state.write_cache(SENT, {path: files.digests.get(path) for path in early})
             return answer
 
-        answer = send_files(texts, self.worktree.undeclared, ask, self._unsent(texts) if ahead else [])
+        answer = send_files(texts, self.worktree.undeclared, ask, self._unsent(early) if early else [])
         if self._baseline.commit and not self._base:
             self._warn(
                 "This checkout shares no commit with what the account has landed, so every file counts as an edit. "

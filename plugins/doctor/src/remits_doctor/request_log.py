@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from remits_cli import App, Exchange, RemitsError, StateFolder
-from remits_cli.hosting import TRACE_HEADER
 from remits_cli.text import iso_time
 
 POINTER = "current-session.txt"
@@ -21,21 +20,21 @@ LARGEST_BODY = 1 << 18
 def log_exchange(app: App, exchange: Exchange) -> None:
     if app.env.get("REMITS_REQUEST_LOG") == "off":
         return
-    state, (request, outcome, seconds) = app.require_checkout().state, exchange
+    state, (method, url, body, outcome, seconds) = app.require_checkout().state, exchange
     entry: dict[str, Any] = {
         "at": iso_time(datetime.now(UTC)),
         "command": app.command,
-        "traceId": request.headers.get(TRACE_HEADER),
-        "method": request.method,
-        "url": str(request.url),
+        "traceId": app.client.trace_id,
+        "method": method,
+        "url": url,
         "durationMs": round(seconds * 1000, 1),
-        "requestBytes": len(request.content),
-        "request": _body(request.content),
+        "requestBytes": len(body),
+        "request": _body(body),
     }
     if isinstance(outcome, Exception):
         entry["error"] = repr(outcome)
     else:
-        entry |= {"status": outcome.status_code, "response": _body(outcome.content)}
+        entry |= {"status": outcome.status, "response": _body(outcome.content)}
     # The request has happened whether or not it can be logged.
     with suppress(RemitsError):
         state.append(current_log(state), json.dumps(app.redactor.data(entry)))

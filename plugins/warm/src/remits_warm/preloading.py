@@ -10,7 +10,6 @@ from remits_cli.hosting import PluginIndex, is_first_party, trusted_cas
 _IMPORTED_ON_DEMAND = (
     "encodings.idna",
     "encodings.utf_8_sig",
-    "httpcore",
     "jq",
 )
 

@@ -49,11 +49,11 @@ def _stage_checkout(app: App, mode: StageMode, *, clear_if_empty: bool = False) 
     def send(edits: Edits) -> Staged:
         worktree, edited = edits.worktree, None
         if mode is not StageMode.FULL:
-            selected = workset = worktree.uncommitted()
+            selected = workset = ahead = worktree.uncommitted()
         else:
-            workset, selected = worktree.since(worktree.head), edits.difference()
-            edited = [stem.path for stem in selected.changed]
-            selected = selected._replace(changed=worktree.everything())
+            workset, ahead = worktree.since(worktree.head), edits.difference()
+            edited = [stem.path for stem in ahead.changed]
+            selected = ahead._replace(changed=worktree.everything())
 
         def ask(changes: Changes) -> Staged:
             request = StageRequest(
@@ -66,6 +66,6 @@ def _stage_checkout(app: App, mode: StageMode, *, clear_if_empty: bool = False) 
             )
             return app.client.call(STAGE, request)
 
-        return edits.send(ask, selected, ahead=mode is not StageMode.FULL)
+        return edits.send(ask, selected, ahead=ahead)
 
     return with_edits(app, send)

@@ -22,11 +22,12 @@ def store_snapshot(db: Transaction, account_id: int, content: bytes) -> str:
     """Its row comes first, since renewing that is what keeps `expire_snapshots` from the blob."""
     digest = hashlib.sha256(content).hexdigest()
     renewal = {"account": account_id, "snapshot": digest, "needed_at": now()}
-    if not db.connection().execute(_RENEW, renewal).rowcount:
-        db.lock(f"blobs:{account_id}")
-        if not db.connection().execute(_RENEW, renewal).rowcount:
-            db.execute(insert(LaneSnapshot).values(account_id=account_id, digest=digest, needed_at=now()))
-            put_blobs(db, account_id, [content])
+    is_stored = db.connection().execute(_RENEW, renewal).rowcount
+    if not is_stored and db.lock(f"blobs:{account_id}"):
+        is_stored = db.connection().execute(_RENEW, renewal).rowcount
+    if not is_stored:
+        db.insert(LaneSnapshot(account_id=account_id, digest=digest, needed_at=now()))
+        put_blobs(db, account_id, [content])
     return digest
 
 

@@ -10,7 +10,7 @@ from remits_components.contract import Changes, Layer, Staged, StageMode, StageR
 from remits_components.layout import Layout, digest, signature
 from remits_components.server.lanes.contents import LaneContents, lane_id, open_lane
 from remits_components.server.library.checks import require_staged_imports
-from remits_components.server.source.branches import branches_in, head_of, own_branch
+from remits_components.server.source.branches import branches_in, synced_commit
 from remits_components.server.source.definitions import ComponentDefinition
 from remits_components.server.source.installed import layout_of, require_declared, require_same_layout
 from remits_components.server.source.intake import (
@@ -215,8 +215,7 @@ def committed_beneath(db: Transaction, call: Call, about: Collection[str] | None
 
 def require_baseline(db: Transaction, call: Call, changes: Changes) -> None:
     """Changes can be read only against the commit, and by the layout, from which the client worked them out."""
-    head = head_of(db, call.account_id, own_branch(db, call.account_id, call.claim.git_branch))
-    if changes.baseline != (head.commit if head else None):
+    if changes.baseline != synced_commit(db, call.account_id, call.claim.git_branch):
         raise ComponentCode.BASELINE_MOVED(
             "The branch was synced while the edits were being worked out.", fix="Run it again."
         )

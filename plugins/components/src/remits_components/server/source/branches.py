@@ -45,6 +45,13 @@ def head_of(db: Transaction, account_id: int, branch: str) -> Head | None:
     return head if head and head.commit else db.get(Head, (account_id, TRUNK))
 
 
+@remembered
+def synced_commit(db: Transaction, account_id: int, git_branch: str | None) -> str | None:
+    """What a checkout of this git branch works out its edits against."""
+    head = head_of(db, account_id, own_branch(db, account_id, git_branch))
+    return head.commit if head else None
+
+
 def branches_in(db: Transaction, claim: World) -> dict[int, str]:
     """The execution account and its ancestors in the order of search, each with the branch that it resolves."""
     repo, acting, asked = claim.repo_account_id, claim.execution_account_id, claim.component_branch

@@ -9,7 +9,7 @@ from remits_components.layout import Layout
 from remits_components.server.source.installed import layout_of
 from remits_components.server.tables import TRUNK, Head
 from remits_platform.server.calls import Call
-from remits_platform.server.database import Transaction
+from remits_platform.server.database import Transaction, remembered
 
 _ACCOUNT: BindParameter[int] = bindparam("account")
 _OF_BRANCH = (
@@ -43,7 +43,7 @@ def unpushed_on(db: Transaction, account_id: int, branch: str | None) -> Unpushe
 
 def layout_in(call: Call) -> Layout:
     """The layout for a checkout's files."""
-    with call.platform.database.read() as db:
+    with call.platform.database.read(call.memory) as db:
         return layout_of(call.platform).with_ids(_ids(db, call.account_id, call.claim.git_branch))
 
 
@@ -53,6 +53,7 @@ def ids_in_use(layout: Layout, ids: Mapping[str, int], paths: Iterable[str]) -> 
     return {key: id for key, id in ids.items() if key in stems and stems[key].numbered(id).key not in stems}
 
 
+@remembered
 def _ids(db: Transaction, account_id: int, branch: str | None) -> dict[str, int]:
     stored = db.scalars(_OF_BRANCH, {"account": account_id, "branch": branch or TRUNK})
     return {key: id for each in stored if each for key, id in each["ids"].items()}

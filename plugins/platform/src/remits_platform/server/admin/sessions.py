@@ -20,6 +20,8 @@ from remits_platform.server.access.tokens import revoke_token_tree
 from remits_platform.server.admin.tokens import mint, views
 from remits_platform.server.requests.call import Call
 from remits_platform.server.requests.routes import Routes
+from remits_platform.server.store.engine import Transaction
+from remits_platform.server.store.memory import remembered
 from remits_platform.server.store.tables import Token
 
 SESSION_SECONDS = 90 * 86400
@@ -31,13 +33,15 @@ routes = Routes()
 def whoami(call: Call, _: None) -> Identity:
     """The caller, and the account that they act as."""
     acting = call.world.execution_account_id
-    account = get_account(call.db, acting) if acting else None
-    return Identity(
-        email=call.principal.email,
-        account_id=acting,
-        account_name=account.name if account else None,
-        account_type=account.type if account else None,
-    )
+    with call.platform.database.read(call.memory) as db:
+        name, kind = _name_and_type(db, acting) if acting else (None, None)
+    return Identity(email=call.principal.email, account_id=acting, account_name=name, account_type=kind)
+
+
+@remembered
+def _name_and_type(db: Transaction, account_id: int) -> tuple[str, str]:
+    account = get_account(db, account_id)
+    return account.name, account.type
 
 
 @routes.serve(GRANT)

@@ -25,7 +25,7 @@ from remits_platform.server.host.signals import Cancellation
 from remits_platform.server.requests.call import Call
 from remits_platform.server.store.engine import Transaction, UtcDateTime, cause, now
 from remits_platform.server.store.faults import fault_of
-from remits_platform.server.store.tables import Pause, Receipt, Task
+from remits_platform.server.store.tables import Pause, Receipt, Task, TaskOrigin
 
 log = logging.getLogger(__name__)
 
@@ -35,13 +35,12 @@ FINISH_PAUSES = (0.1, 0.5, 1, 2, 4, 8, 15, 0)
 
 # What every task asks is built once: building a statement takes longer than running it.
 _ITS_RECEIPT = Receipt.id == bindparam("receipt")
-_ORIGIN = select(Receipt.world, Receipt.trace_id).where(_ITS_RECEIPT)
+_ORIGIN = select(Receipt.world, Receipt.trace_id, Receipt.provenance).where(_ITS_RECEIPT)
 _THIS_ATTEMPT = Task.id == bindparam("task"), Task.status == TaskStatus.RUNNING, Task.started_at == bindparam("since")
 _STILL_RUNNING = select(Task).where(*_THIS_ATTEMPT).with_for_update(key_share=True)
 _HOLD = _STILL_RUNNING.with_only_columns(Task.id)
 _END_ATTEMPT = update(Task).where(*_THIS_ATTEMPT)
 _AFRESH = {"populate_existing": True}
-_PROVENANCE = select(Receipt.provenance).where(_ITS_RECEIPT)
 _CHANGE_RECEIPT = update(Receipt).where(_ITS_RECEIPT)
 
 
@@ -153,7 +152,8 @@ def enqueue(
     platform, task_id = call.platform, call.db.new_name("task", 6)
     if here and platform.team:
         _require_room(call)
-    receipt_id = call.receipt(family, provenance | {"taskId": task_id}, outcome="pending")
+    provenance = provenance | {"taskId": task_id}
+    receipt_id = call.receipt(family, provenance, outcome="pending")
     task = Task(
         id=task_id,
         family=family,
@@ -170,7 +170,7 @@ def enqueue(
         due_at=due_at or now(),
     )
     call.db.insert(task)
-    task.origin = call.world_facts(), call.trace_id
+    task.origin = TaskOrigin(call.world_facts(), call.trace_id, provenance)
     if not here:
         platform.dispatch(call.db, task)
         if platform.team and not call.db.scalar(select(exists().where(node_takes_tasks()))):
@@ -210,8 +210,8 @@ def run_task(platform: Platform, task_id: str, most: int | None = None, *, can_r
         execute(platform, task)
 
 
-def _origin(db: Transaction, task: Task) -> tuple[dict[str, Any], str]:
-    return db.connection().execute(_ORIGIN, {"receipt": task.receipt_id}).one()._tuple()
+def _origin(db: Transaction, task: Task) -> TaskOrigin:
+    return task.origin or TaskOrigin(*db.connection().execute(_ORIGIN, {"receipt": task.receipt_id}).one())
 
 
 @cache
@@ -298,9 +298,8 @@ def _close_receipt(
 ) -> None:
     verdict = outcome.verdict if outcome and status is TaskStatus.COMPLETED else status
     db.flush()
-    connection, receipt = db.connection(), {"receipt": task.receipt_id}
-    provenance = connection.execute(_PROVENANCE, receipt).scalar_one() | (outcome.provenance if outcome else {})
-    connection.execute(_CHANGE_RECEIPT, receipt | {"outcome": verdict, "provenance": provenance})
+    provenance = _origin(db, task).provenance | (outcome.provenance if outcome else {})
+    db.connection().execute(_CHANGE_RECEIPT, {"receipt": task.receipt_id, "outcome": verdict, "provenance": provenance})
     if known := db.identity_map.get(db.identity_key(Receipt, task.receipt_id)):
         db.expire(known)
     _announce(platform, db, task, "finished", {"status": status, "outcome": verdict})
@@ -311,10 +310,8 @@ def _attempt(
 ) -> tuple[TaskStatus, str | None, TaskOutcome | None]:
     status, problem, outcome = TaskStatus.COMPLETED, None, None
     try:
-        if task.origin is None:
-            with platform.database.read() as db:
-                task.origin = _origin(db, task)
-        facts, trace_id = task.origin
+        with platform.database.read() as db:
+            facts, trace_id, _ = task.origin = _origin(db, task)
         job = Job(
             platform, task, Principal.model_validate(task.principal), World().completed(facts), trace_id, stop, is_over
         )

@@ -6,7 +6,10 @@ from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
-from remits_cli import Code, Effect, NextAction, World
+from sqlalchemy import bindparam, select
+from sqlalchemy.exc import IntegrityError
+
+from remits_cli import Code, Effect, NextAction, RemitsError, World
 from remits_platform.codes import PlatformCode
 from remits_platform.contract import Access
 from remits_platform.server.access.authorization import authorize
@@ -21,6 +24,8 @@ from remits_platform.server.store.tables import Receipt, StoredReply
 
 T = TypeVar("T")
 
+_REPLY = select(StoredReply.body).filter_by(user_id=bindparam("user_id"), key=bindparam("key"))
+
 
 class AlreadyAnswered(Exception):  # noqa: N818 - it is no error: the write has happened, once.
     def __init__(self, body: bytes) -> None:
@@ -34,6 +39,8 @@ class _Shared:
     answer_world: World
     audited: bool
     writing: bool
+    has_waited: bool
+    """If so, it looks for an earlier attempt's answer before each transaction. Else storing its own finds that out."""
     has_receipt: bool = False
     db: Transaction | None = None
     begin: Callable[[], AbstractContextManager[Transaction]] | None = None
@@ -58,13 +65,14 @@ class Call:
         *,
         world: World | None = None,
         account_uid: str | None = None,
+        is_slow: bool = False,
     ) -> None:
         self.platform, self.effect, self.trace_id = platform, effect, trace_id
         self._claim = self._world = claim
         self.warnings: list[str] = []
         self._key, self._scope, self._held = key, ExitStack(), ExitStack()
-        self._shared = _Shared(claim, Need.of(effect, claim.data_mode).is_prod_write, effect.writes)
-        with platform.database.read() as db:
+        self._shared = _Shared(claim, Need.of(effect, claim.data_mode).is_prod_write, effect.writes, is_slow)
+        with platform.database.at_one_moment(), platform.database.read() as db:
             if isinstance(authorization, str):
                 self.principal = authenticate(db, authorization, team=platform.team)
             else:
@@ -79,7 +87,9 @@ class Call:
             if account_uid and claim.repo_account_id:
                 require_same_account(db, claim.repo_account_id, account_uid)
             self._check_execution_account(db)
-            self._replay(db)
+            self.stop_if_answered()
+            self.memory = db.memory
+            """For `database.read`: accounts, roles and landed source as they stood when it was authorized."""
             # Asked even where the world is given, since a hook refuses a claim that no longer holds.
             facts = dict(platform.gather("remits_world_facts", db=db, call=self))
         self._shared.answer_world = self._world = world or claim.completed(facts)
@@ -87,10 +97,12 @@ class Call:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *outcome: Any) -> None:
+    def __exit__(self, kind: Any, error: BaseException | None, trace: Any) -> None:
         self._shared.db = None
         with self._held:
-            self._scope.__exit__(*outcome)
+            self._scope.__exit__(kind, error, trace)
+        if isinstance(error, RemitsError | IntegrityError):  # It may have run into what another attempt has just done.
+            self.stop_if_answered()
 
     @property
     def claim(self) -> World:
@@ -163,8 +175,7 @@ class Call:
             database = self.platform.database
             begin = self._shared.begin or (database.write if self._shared.writing else database.read)
             self._shared.db = self._scope.enter_context(begin())
-            if self._key:
-                self._shared.db.lock(f"reply:{self._key}")
+            if self._shared.has_waited:
                 self._replay(self._shared.db)
         return self._shared.db
 
@@ -175,7 +186,9 @@ class Call:
 
     def commit(self) -> None:
         """End the transaction early, before git, HTTP or component code. The next use of `db` begins another."""
-        self._shared.db = None
+        if self._shared.db and not self._shared.has_waited:
+            self._replay(self._shared.db)
+        self._shared.db, self._shared.has_waited = None, True
         self._scope.close()
 
     def allow_writes(self) -> None:
@@ -186,6 +199,7 @@ class Call:
 
     def hold(self, resource: AbstractContextManager[T]) -> T:
         """Keep a lock or the like until the answer has committed. Take it before `db` is used."""
+        self._shared.has_waited = True
         return self._held.enter_context(resource)
 
     def receipt(self, kind: str, provenance: dict[str, Any], outcome: str = "done") -> str:
@@ -216,16 +230,22 @@ class Call:
 
     def stop_if_answered(self) -> None:
         """After a long wait: an earlier attempt of this same write may have finished meanwhile."""
-        with self.platform.database.read() as db:
-            self._replay(db)
+        if self._key and (body := self.platform.database.peek(_REPLY, self._reply_key)):
+            raise AlreadyAnswered(body)
 
     def keep_answer(self, body: bytes) -> None:
         if self._key:
-            self.db.add(StoredReply(user_id=self.principal.user_id, key=self._key, body=body))
+            self.db.insert(StoredReply(**self._reply_key, body=body))
 
     def _replay(self, db: Transaction) -> None:
-        if self._key and (reply := db.get(StoredReply, (self.principal.user_id, self._key))):
-            raise AlreadyAnswered(reply.body)
+        if self._key:
+            db.lock(f"reply:{self._key}")
+            if body := db.connection().scalar(_REPLY, self._reply_key):
+                raise AlreadyAnswered(body)
+
+    @property
+    def _reply_key(self) -> dict[str, object]:
+        return {"user_id": self.principal.user_id, "key": self._key}
 
     def _check_execution_account(self, db: Transaction) -> None:
         repo, acting = self.claim.repo_account_id, self.claim.execution_account_id

@@ -121,6 +121,7 @@ class Routes:
                             key and f"{endpoint.route}:{key}",
                             subject(request) if subject else None,
                             account_uid=claim.account_uid,
+                            is_slow=slow,
                         ) as call,
                     ):
                         call.platform.admit(claim.repo_account_id, call.principal.user_id)

@@ -11,6 +11,7 @@ from remits_platform.server.store.tables import Blob
 _DIGESTS = select(Blob.digest).where(
     Blob.account_id == bindparam("account"), Blob.digest.in_(bindparam("digests", expanding=True))
 )
+_PUT = insert(Blob)
 _CONTENTS = _DIGESTS.add_columns(Blob.content)
 
 
@@ -18,12 +19,12 @@ def put_blobs(db: Transaction, account_id: int, contents: Iterable[bytes]) -> li
     """Store whichever are new, and return the digest of each."""
     pairs = [(hashlib.sha256(content).hexdigest(), content) for content in contents]
     by_digest = dict(pairs)
-    if missing(db, account_id, by_digest):
-        db.lock(f"blobs:{account_id}")
-        if new := missing(db, account_id, by_digest):
-            db.connection().execute(
-                insert(Blob), [{"account_id": account_id, "digest": each, "content": by_digest[each]} for each in new]
-            )
+    new = missing(db, account_id, by_digest)
+    if new and db.lock(f"blobs:{account_id}"):
+        new = missing(db, account_id, new)
+    if new:
+        rows = [{"account_id": account_id, "digest": each, "content": by_digest[each]} for each in new]
+        db.connection().execute(_PUT, rows)
     return [digest for digest, _ in pairs]
 
 

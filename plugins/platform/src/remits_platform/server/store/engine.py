@@ -6,10 +6,10 @@ import secrets
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sized
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
-from functools import cache, cached_property
+from functools import cache, lru_cache
 from itertools import islice, product
 from typing import Any, ClassVar, TypeVar
 
@@ -22,6 +22,7 @@ from sqlalchemy import (
     Insert,
     MetaData,
     Select,
+    TextClause,
     TypeDecorator,
     bindparam,
     create_engine,
@@ -38,7 +39,7 @@ from remits_cli import RemitsError
 from remits_platform.codes import PlatformCode
 from remits_platform.server.store.faults import fault_of
 from remits_platform.server.store.ids import ReservedIds
-from remits_platform.server.store.memory import CHANGED, RARELY_CHANGED, Memory, renew_generation
+from remits_platform.server.store.memory import CHANGED, GENERATION, RARELY_CHANGED, Memory, renew_generation
 
 T = TypeVar("T")
 
@@ -49,10 +50,6 @@ PART_OF_TASK = {"expires": "with its task"}
 TRUSTED_SECONDS = 0.2
 
 _EXECUTIONS = "do_execute", "do_executemany", "do_execute_no_params"
-_LOCK = text(
-    "SELECT CASE WHEN shared THEN pg_advisory_xact_lock_shared(key) ELSE pg_advisory_xact_lock(key) END"
-    " FROM unnest(CAST(:keys AS bigint[]), CAST(:shared AS boolean[])) AS wanted (key, shared)"
-)
 
 
 def now() -> datetime:
@@ -111,18 +108,28 @@ class Transaction(Session):
         self.after_rollback: list[Callable[[], object]] = []
         self.reserved = ReservedIds()
         self._locks: set[tuple[str, bool]] = set()
+        self._sees_memory = False
 
     @property
     def memory(self) -> Memory | None:
-        """The answers to `remembered` lookups. A transaction that writes has none."""
-        if not (self._memory or self._writes):
-            self._memory = self._database.recall(self)
+        """The answers to `remembered` lookups. A transaction that has changed what they rest on has none."""
+        if self._writes:
+            self.flush()
+            if self.connection().info.get(CHANGED):
+                return None
+        self._memory = self._memory or self._database.recall(self, may_lag=not self._writes)
         return self._memory
 
-    @cached_property
-    def sees_memory(self) -> bool:
-        """Whether it sees the generation that its memory is of, which may be from an earlier transaction."""
-        return bool(self.memory and self.memory.holds(self.connection()))
+    def learn(self, memory: Memory, key: Hashable, lookup: Callable[["Transaction"], T]) -> T:
+        """For `remembered`. An answer is kept only if it is of the memory's generation, and no rollback can void it."""
+        if self._writes:
+            with self._database.read(memory) as reading:
+                return reading.learn(memory, key, lookup)
+        answer = lookup(self)
+        self._sees_memory = self._sees_memory or memory.holds(self.connection())
+        if self._sees_memory:
+            memory.answers[key] = answer
+        return answer
 
     def outdate_memory(self) -> None:
         """After changing a `RARELY_CHANGED` table through SQL text or reflection. Other changes are noticed."""
@@ -158,14 +165,20 @@ class Transaction(Session):
         """How many rows a list would have without its limit. A page that is not full needs no count."""
         return len(page) if len(page) < limit else self.count(*conditions)
 
-    def lock(self, *names: str, sharing: Iterable[str] = ()) -> None:
-        """Until commit, keep out writers that ask for such a name, unless both share it. SQLite has one writer."""
+    def lock(self, *names: str, sharing: Iterable[str] = ()) -> bool:
+        """Until commit, keep out writers that ask for such a name, unless both share it. SQLite has one writer.
+
+        False if they were kept out already, so that what it has read under those names still holds.
+        """
         wanted = [*((each, True) for each in sharing), *((each, False) for each in names)]
-        if self._database.is_postgresql and (new := [each for each in wanted if each not in self._locks]):
-            self._locks.update(new)
-            self.flush()
-            keys = {"keys": [lock_key(name) for name, _ in new], "shared": [shared for _, shared in new]}
-            self.connection().execute(_LOCK, keys)
+        if not (self._database.is_postgresql and (new := [each for each in wanted if each not in self._locks])):
+            return False
+        self._locks.update(new)
+        self.flush()
+        keys = {f"key_{place}": lock_key(name) for place, (name, _) in enumerate(new)}
+        self.connection().execute(_locking(*(shared for _, shared in new)), keys)
+        self._memory = None
+        return True
 
 
 class Database:
@@ -177,18 +190,18 @@ class Database:
         self._memory, self._settled = Memory(None), threading.local()
         if not self.is_postgresql:
             self.engine, self._reader = _sqlite(url, "BEGIN IMMEDIATE"), _sqlite(url, "BEGIN")
-            self._unflushed = _sqlite(url, "BEGIN IMMEDIATE", "NORMAL")
+            self._unflushed, self._instant = _sqlite(url, "BEGIN IMMEDIATE", "NORMAL"), self._reader
             # SQLite's own wait for the write lock sleeps and polls. A mutex hands over at once.
             self._one_writer = threading.Lock()
         else:
             self.engine, self._reader = _postgresql(url, "READ COMMITTED"), _postgresql(url, "REPEATABLE READ")
-            self._unflushed = self.engine
+            self._unflushed, self._instant = self.engine, _postgresql(url, "AUTOCOMMIT", kept=4)
         self._last_ids: dict[type[Table], int] = {}
         self._numbering = threading.Lock()
         self.faults: dict[str, RemitsError] = {}
         """The latest lasting fault of each code that a statement has met."""
         # These are events of the dialect. One of the engine's own would slow down every statement.
-        for engine in {self.engine, self._reader, self._unflushed}:
+        for engine in self._engines:
             event.listen(engine, "handle_error", lambda failure: self._note(failure.original_exception))
         for engine, name in product({self.engine, self._unflushed}, _EXECUTIONS):
             event.listen(engine, name, _note_change)
@@ -200,25 +213,29 @@ class Database:
             yield db
 
     @contextmanager
-    def at_one_moment(self, memory: Memory | None = None) -> Iterator[None]:
+    def at_one_moment(self) -> Iterator[None]:
         """Meanwhile this thread asks once at most whether its memory holds. It suits a few quick reads in a row."""
         is_outermost = not hasattr(self._settled, "memory")
         if is_outermost:
-            self._settled.memory = memory
+            self._settled.memory = None
         try:
             yield
         finally:
             if is_outermost:
                 del self._settled.memory
 
-    def recall(self, db: Transaction) -> Memory:
-        """For `Transaction.memory`."""
-        if not (memory := getattr(self._settled, "memory", None)):
-            memory = self._memory = self._memory.renewed(db.connection())
-            db.sees_memory = True
-            if hasattr(self._settled, "memory"):
-                self._settled.memory = memory
+    def recall(self, db: Transaction, *, may_lag: bool) -> Memory:
+        """For `Transaction.memory`. One that `may_lag` is of the thread's moment, if it is at one."""
+        if not (may_lag and hasattr(self._settled, "memory")):
+            memory = self._memory = self._memory.renewed(db.connection().scalar(GENERATION))
+        elif not (memory := self._settled.memory):
+            memory = self._memory = self._settled.memory = self._memory.renewed(self.peek(GENERATION))
         return memory
+
+    def peek(self, query: Select[T], values: Mapping[str, object] | None = None) -> T | None:
+        """One value. Without a transaction around it, that is one trip to PostgreSQL and not three."""
+        with self._instant.connect() as connection:
+            return connection.scalar(query, values)
 
     @contextmanager
     def write(self, *, flush: bool = True) -> Iterator[Transaction]:
@@ -253,7 +270,8 @@ class Database:
     def next_id(self, db: Transaction, table: type[Table]) -> int:
         """SQLite has no sequences, but only one process uses its store."""
         if self.is_postgresql:
-            return int(db.connection().scalar(_next_in_sequence(table)))
+            query = _next_in_sequence(table)
+            return int((db.connection().scalar(query) if db.in_transaction() else self.peek(query)) or 0)
         with self._numbering:
             if table not in self._last_ids:
                 self._last_ids[table] = db.scalar(select(func.max(*class_mapper(table).primary_key))) or 0
@@ -288,9 +306,12 @@ class Database:
             return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
     def close(self) -> None:
-        self.engine.dispose()
-        self._reader.dispose()
-        self._unflushed.dispose()
+        for engine in self._engines:
+            engine.dispose()
+
+    @property
+    def _engines(self) -> set[Engine]:
+        return {self.engine, self._reader, self._unflushed, self._instant}
 
     def _note(self, error: BaseException) -> None:
         if fault := fault_of(error):
@@ -329,6 +350,13 @@ def _insertion(table: type[Table]) -> Insert:
     return insert(class_mapper(table).local_table)  # type: ignore[arg-type]
 
 
+@lru_cache
+def _locking(*shared: bool) -> TextClause:
+    """PostgreSQL calls them from left to right."""
+    calls = (f"pg_advisory_xact_lock{'_shared' * each}(:key_{place})" for place, each in enumerate(shared))
+    return text(f"SELECT {', '.join(calls)}")
+
+
 @cache
 def _next_in_sequence(table: type[Table]) -> Select[Any]:
     [column] = class_mapper(table).primary_key
@@ -346,12 +374,12 @@ def lock_key(name: str) -> int:
     return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest(), signed=True)
 
 
-def _postgresql(url: str, isolation: str) -> Engine:
+def _postgresql(url: str, isolation: str, kept: int = 16) -> Engine:
     engine = create_engine(
         url,
         isolation_level=isolation,
         # A thread may need a second connection while it holds one, so a cap could starve them all.
-        pool_size=10,
+        pool_size=kept,
         max_overflow=-1,
         pool_use_lifo=True,
         hide_parameters=True,

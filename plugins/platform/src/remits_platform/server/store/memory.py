@@ -23,7 +23,7 @@ LONGEST_SECONDS = 60
 CHANGED = "remits.changed"
 
 _INSTALLATION = table("installation", column("generation"))
-_GENERATION = select(_INSTALLATION.c.generation)
+GENERATION = select(_INSTALLATION.c.generation)
 _RENEW = update(_INSTALLATION).values(generation=bindparam("new"))
 
 
@@ -37,10 +37,9 @@ class Memory:
 
     def holds(self, connection: Connection) -> bool:
         """Whether no such table has changed since."""
-        return self.generation is not None and self.generation == connection.scalar(_GENERATION)
+        return self.generation is not None and self.generation == connection.scalar(GENERATION)
 
-    def renewed(self, connection: Connection) -> "Memory":
-        generation = connection.scalar(_GENERATION)
+    def renewed(self, generation: str | None) -> "Memory":
         is_fit = len(self.answers) < MOST_ANSWERS and time.monotonic() < self._until
         return self if is_fit and generation is not None and generation == self.generation else Memory(generation)
 
@@ -49,8 +48,7 @@ class Remembering(Protocol):
     @property
     def memory(self) -> Memory | None: ...
 
-    @property
-    def sees_memory(self) -> bool: ...
+    def learn(self, memory: Memory, key: Hashable, lookup: Callable[[Any], T]) -> T: ...
 
 
 D = TypeVar("D", bound=Remembering)
@@ -59,7 +57,7 @@ D = TypeVar("D", bound=Remembering)
 def remembered(lookup: Callable[Concatenate[D, P], T]) -> Callable[Concatenate[D, P], T]:
     """Decorate a function of a transaction and hashable values that reads only `RARELY_CHANGED` tables.
 
-    Transactions that only read share its answers, so nobody may change one. One that writes asks the database.
+    Transactions share its answers, so nobody may change one. In one that writes, they are as new as its last `lock`.
     """
 
     @wraps(lookup)
@@ -68,10 +66,7 @@ def remembered(lookup: Callable[Concatenate[D, P], T]) -> Callable[Concatenate[D
             return lookup(db, *args, **named)
         if (key := (lookup, *args, *named.items())) in memory.answers:
             return cast(T, memory.answers[key])
-        answer = lookup(db, *args, **named)
-        if db.sees_memory:
-            memory.answers[key] = answer
-        return answer
+        return db.learn(memory, key, lambda reading: lookup(reading, *args, **named))
 
     return ask
 

@@ -1,6 +1,6 @@
 import secrets
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Integer, UniqueConstraint, false, select
 from sqlalchemy.orm import Mapped, mapped_column
@@ -164,6 +164,12 @@ class Receipt(Table):
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 
+class TaskOrigin(NamedTuple):
+    world: dict[str, Any]
+    trace_id: str
+    provenance: dict[str, Any]
+
+
 class Task(Table):
     """The table of long work."""
 
@@ -194,8 +200,8 @@ class Task(Table):
     stop_asked: Mapped[bool] = mapped_column(default=False)
 
     __allow_unmapped__ = True
-    origin: tuple[dict[str, Any], str] | None = None
-    """The world and the trace of its receipt, where whoever made or took the task had them at hand. No column."""
+    origin: TaskOrigin | None = None
+    """From its receipt, where whoever made or took the task had them at hand. No column."""
 
 
 class Pause(Table):

@@ -152,7 +152,7 @@ def carry_out(job: Job) -> TaskOutcome:
     )
     with database.read() as db:
         state = db.get(RunState, job.task.id)
-    with background.started(job, work, state) as (run, current):
+    with background.started(job, work, is_replay=bool(state and state.is_replay)) as (run, current):
         goes_on: background.GoesOn | None = _at_once
         is_new = state is None
         while time.monotonic() < until and not job.stop.asked:

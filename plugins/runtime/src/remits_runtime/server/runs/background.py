@@ -6,10 +6,12 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from sqlalchemy import bindparam, select
+
 from remits_cli import Model
 from remits_components.server.api import Family, LayerEntry, Pin, RunFacts, resume_pin
 from remits_platform.server.calls import Call
-from remits_platform.server.database import Memory, Transaction, now
+from remits_platform.server.database import Transaction, now
 from remits_platform.server.hooks import Platform, TaskFamily
 from remits_platform.server.tasks import Job, Task, TaskDescription, TaskOutcome, enqueue
 from remits_runtime.codes import RuntimeCode
@@ -44,6 +46,7 @@ EVENT = "event"
 """The task family of an Event: an Action that runs later. Its payload is a `BackgroundRun`."""
 RUN = "component_run"
 MOST_GENERATIONS = 20
+_IS_REPLAY = select(RunState.is_replay).filter_by(task_id=bindparam("task"))
 
 GoesOn = Callable[[Transaction], datetime]
 Store = Callable[[Transaction, RunResult, Any], None]
@@ -92,24 +95,21 @@ def carry_out(job: Job) -> TaskOutcome:
 
 def perform(job: Job, payload: BackgroundRun) -> TaskOutcome:
     """Run a component as a task's work, from where it has come to, and store its result."""
-    with job.platform.database.read() as db:
-        state, memory = db.get(RunState, job.task.id), db.memory
-    with started(job, payload, state, memory) as (run, payload):
-        progress = StoredProgress(run, is_new=state is None, can_wait=not payload.is_awaited)
+    is_replay = job.platform.database.peek(_IS_REPLAY, {"task": job.task.id})
+    with started(job, payload, is_replay=bool(is_replay)) as (run, payload):
+        progress = StoredProgress(run, is_new=is_replay is None, can_wait=not payload.is_awaited)
         ended = go_on(run, payload, progress, partial(_finish, run, payload))
     return _outcome(run, ended)
 
 
 @contextmanager
-def started(
-    job: Job, payload: BackgroundRun, state: RunState | None, memory: Memory | None = None
-) -> Iterator[tuple[Run, BackgroundRun]]:
+def started(job: Job, payload: BackgroundRun, *, is_replay: bool) -> Iterator[tuple[Run, BackgroundRun]]:
     """A run, and the payload with the source that it has today."""
-    with job.platform.database.at_one_moment(memory):
+    with job.platform.database.at_one_moment():
         resolver, component = resume_pin(
             *(job.platform.database, job.world, payload.pin, payload.component),
             latest=not payload.is_awaited,
-            renewed=bool(state and state.is_replay),
+            renewed=is_replay,
         )
         run = Run(job, resolver, account_id=payload.account_id)
     with run:
