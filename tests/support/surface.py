@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from remits_platform.server.hooks import Platform, Settings
 from remits_platform.server.web.app import create_app
+from remits_platform.server.web.endpoints import EndpointsByPath
 from support.operating import set_secret
 from support.tickets import open_ticket
 from support.tools import use
@@ -31,14 +32,9 @@ class Surface:
     def installed(cls, folder):
         platform = Platform(folder, Settings())
         platform.database.close()
-        endpoints = [endpoint for routes in platform.gather("remits_routes") for endpoint in routes.endpoints]
-        paths = set(_paths(create_app(platform).routes))
-        return cls(endpoints, platform.gather("remits_tools"), paths - {each.path for each in endpoints})
-
-
-def _paths(routes):
-    for route in routes:
-        yield from [route.path] if hasattr(route, "path") else _paths(route.original_router.routes)
+        endpoints = [each.endpoint for routes in platform.gather("remits_routes") for each in routes.served]
+        others = {route.path for route in create_app(platform).routes if not isinstance(route, EndpointsByPath)}
+        return cls(endpoints, platform.gather("remits_tools"), others)
 
 
 def furnish(sample):

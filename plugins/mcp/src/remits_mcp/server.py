@@ -61,10 +61,10 @@ def _number_or_text(text: str) -> float | str:
 
 
 class _Flushed(anyio.AsyncFile[str]):
-    """Writes and flushes in one trip to a thread."""
+    """Writes and flushes at once. A trip to a thread would take longer, and a client always reads."""
 
     async def write(self, text: Any) -> int:
-        await anyio.to_thread.run_sync(write, cast(TextIO, self.wrapped), text)
+        write(cast(TextIO, self.wrapped), text)
         return len(text)
 
     async def flush(self) -> None:

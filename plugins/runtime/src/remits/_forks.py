@@ -10,6 +10,8 @@ from __future__ import annotations
 import _thread
 import ctypes
 import gc
+import json
+import marshal
 import os
 import random
 import select
@@ -37,6 +39,9 @@ _MAPS = {
     "gid_map": b"%d %d 1" % (os.getgid(), os.getgid()),
 }
 _libc = ctypes.CDLL(None, use_errno=True)
+_CODE = marshal.dumps(compile("def run(ctx): return ctx.documents('a').add(ctx.input)", "", "exec")).hex()
+_ORDER = {"op": "run", "module": "rehearsal", "path": "", "source": "", "compiled": _CODE, "input": {"a": [1]}}
+_REHEARSAL = f'{json.dumps(_ORDER)}\n{{"value": {{}}}}\n{{}}\n'.encode()
 
 Child = namedtuple("Child", "pid pidfd lifeline network")
 
@@ -50,6 +55,7 @@ def serve(control: int, memory: int, scratch: int, *imports: str) -> None:
     # Python gives only the `random` module's own generator a new state in a fork, and a library may have others.
     seeds = [each.seed for each in gc.get_objects() if issubclass(type(each), random.Random)]
     seeds += [sys.modules["numpy.random"].seed] if "numpy.random" in sys.modules else []
+    _rehearse()
     gc.freeze()
     proc = os.open("/proc", os.O_PATH)
 
@@ -92,6 +98,7 @@ class Parent:
             for stream in (1, 2):
                 os.dup2(printed, stream)
             _close(printed, lifeline)
+            _rehearse()
             Worker(orders, answers).serve()
 
         self._idle_networks = self._idle_networks or [self._new_network()]
@@ -160,6 +167,17 @@ class Parent:
         for each in descriptors:
             if self._on_ready.pop(each, None):
                 self._watched.unregister(each)
+
+
+def _rehearse() -> None:
+    """A made-up run, so that a waiting fork has already copied the memory that any run writes to."""
+    (orders, ordering), (unread, answers) = os.pipe(), os.pipe()
+    os.write(ordering, _REHEARSAL)
+    os.close(ordering)
+    (worker := Worker(orders, answers)).serve()
+    worker.close()
+    del sys.meta_path[0], sys.modules["rehearsal"]
+    os.close(unread)
 
 
 def _load(modules: Iterable[str]) -> int:

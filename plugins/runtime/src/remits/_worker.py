@@ -12,7 +12,9 @@ import json
 import os
 import re
 import resource
+import select
 import sys
+from time import monotonic
 from types import CoroutineType, GeneratorType, ModuleType
 
 from remits import _cases
@@ -33,12 +35,37 @@ if TYPE_CHECKING:
     Message = dict[str, Any]
 
 MOST_FRAMES = 100
+QUICK_SECONDS, STREAK = 0.0005, 8
 _DECIMAL = r"(?a)[-+]?(\d{1,1000}(\.\d{0,1000})?|\.\d{1,1000})([eE][-+]?\d{1,3})?"
+
+
+class Waiter:
+    """How either side waits for the other. Waking a processor takes longer than most context calls do.
+
+    So in a streak of quick answers it looks for the next for a moment before it sleeps, and gives way to other work.
+    """
+
+    def __init__(self, *descriptors: int) -> None:
+        self.watched, self._streak = select.poll(), 0
+        for each in descriptors:
+            self.watched.register(each, select.POLLIN)
+
+    def ready(self, seconds: float | None = None) -> list[tuple[int, int]]:
+        """As `poll`."""
+        soon = monotonic() + QUICK_SECONDS
+        while self._streak >= STREAK and monotonic() < soon:
+            if events := self.watched.poll(0):
+                return events
+            os.sched_yield()
+        events = self.watched.poll(seconds and seconds * 1000)
+        self._streak = self._streak + 1 if monotonic() < soon else 0
+        return events
 
 
 class Worker:
     def __init__(self, orders: int, answers: int) -> None:
         self._orders, self._answers = os.fdopen(orders, "rb"), os.fdopen(answers, "wb")
+        self._waiter = Waiter(orders)
         self._sources = Sources(self._watch)
         self._states: dict[ModuleType, ModuleState] | None = None
         """Kept once a suite runs here."""
@@ -66,6 +93,10 @@ class Worker:
             self._send(answer)
         return dict(message)
 
+    def close(self) -> None:
+        self._orders.close()
+        self._answers.close()
+
     def ask(self, call: str, arguments: Message) -> Any:
         if _thread.get_ident() != self._main_thread:
             raise RuntimeError("the context can only be used from the thread that it was given to")
@@ -83,6 +114,7 @@ class Worker:
         return answer["value"]
 
     def _receive(self) -> Message:
+        self._waiter.ready()
         message: Message = _decode(self._orders.readline())
         if (clock := message.get("clock", 0)) != self._clock:
             from remits import _clock

@@ -2,16 +2,18 @@
 
 import logging
 import secrets
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Awaitable, Callable
+from functools import partial
 from http import HTTPStatus
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import fastapi
+from anyio import to_thread
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from pydantic_core import to_json
 from sqlalchemy.exc import OperationalError
+from starlette.requests import ClientDisconnect
 
 from remits_cli import Code, DataMode, Endpoint, Exit, Model, RemitsError, World
 from remits_cli.fields import Id, Label
@@ -60,7 +62,6 @@ class WorldQuery(Model):
 
     @classmethod
     def of(cls, http: fastapi.Request) -> Self:
-        """As a parameter of the route, it would take FastAPI as long as all the rest of a simple request."""
         try:
             return cls.model_validate({name: value for name, value in http.query_params.items() if value})
         except ValidationError as error:
@@ -72,10 +73,10 @@ class WorldQuery(Model):
         return World(**claimed)
 
 
-class ResponseBody(BaseModel, Generic[Response]):
-    result: Response
-    world: dict[str, Any]
-    warnings: list[str]
+class ServedEndpoint(NamedTuple):
+    endpoint: Endpoint[Any, Any]
+    rule: Callable[..., object]
+    view: Callable[[fastapi.Request], Awaitable[fastapi.Response]]
 
 
 class Routes:
@@ -83,7 +84,8 @@ class Routes:
 
     def __init__(self) -> None:
         self.router = fastapi.APIRouter()
-        self.endpoints: list[Endpoint[Any, Any]] = []
+        """For what is no `Endpoint`, such as a page or a webhook."""
+        self.served: list[ServedEndpoint] = []
 
     def serve(
         self,
@@ -103,8 +105,8 @@ class Routes:
         """
 
         def register(rule: Callable[[Call, Request], Response]) -> Callable[[Call, Request], Response]:
-            def view(http: fastapi.Request, request: Any) -> fastapi.Response:
-                headers, call, claim = http.headers, None, WorldQuery.of(http)
+            def answer(http: fastapi.Request, sent: bytes) -> fastapi.Response:
+                headers, call, claim, request = http.headers, None, WorldQuery.of(http), _parsed(endpoint, sent)
                 key = headers.get(IDEMPOTENCY_HEADER, "")[:100] if keep_answer and endpoint.effect.writes else ""
                 trace_id = headers.get(TRACE_HEADER, "")[:64] or secrets.token_hex(16)
                 try:
@@ -138,24 +140,16 @@ class Routes:
 
             threads = RequestThreads()
 
-            @wraps(view)
-            async def view_apart(http: fastapi.Request, request: Any) -> fastapi.Response:
+            async def view(http: fastapi.Request) -> fastapi.Response:
                 try:
-                    return await threads.run(http.app.state.platform, lambda: view(http, request))
+                    work = partial(answer, http, await http.body())
+                    return await (threads.run(http.app.state.platform, work) if slow else to_thread.run_sync(work))
+                except ClientDisconnect:
+                    return refusal(Code.USAGE("The request was cut off."))
                 except RemitsError as busy:
                     return refusal(busy)
 
-            no_body = Annotated[None, fastapi.Depends(_nothing)]
-            view.__annotations__["request"] = endpoint.request if endpoint.method == "POST" else no_body
-            self.router.add_api_route(
-                endpoint.path,
-                view_apart if slow else view,
-                methods=[endpoint.method],
-                name=rule.__name__,
-                description=rule.__doc__,
-                response_model=ResponseBody[endpoint.response],  # type: ignore[name-defined]
-            )
-            self.endpoints.append(endpoint)
+            self.served.append(ServedEndpoint(endpoint, rule, view))
             return rule
 
         return register
@@ -206,5 +200,8 @@ def coded(error: Exception, trace_id: str) -> RemitsError:
     )
 
 
-async def _nothing() -> None:
-    return None
+def _parsed(endpoint: Endpoint[Any, Any], body: bytes) -> Any:
+    try:
+        return endpoint.request.model_validate_json(body) if endpoint.method == "POST" else None
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None

@@ -3,7 +3,6 @@
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any
@@ -27,6 +26,7 @@ from remits_platform.server.requests.call import Call
 from remits_platform.server.requests.error_pages import error_page, wants_page
 from remits_platform.server.requests.routes import Routes, WorldQuery, coded, refusal
 from remits_platform.server.web import events
+from remits_platform.server.web.endpoints import EndpointsByPath, described
 
 _PROTOCOL_MARK = (PROTOCOL_HEADER.lower().encode(), PROTOCOL.encode())
 
@@ -34,10 +34,15 @@ _PROTOCOL_MARK = (PROTOCOL_HEADER.lower().encode(), PROTOCOL.encode())
 def create_app(platform: Platform) -> FastAPI:
     # FastAPI provokes this one, and hides it only for models that are not built on first use, as ours are.
     warnings.simplefilter("ignore", UnsupportedFieldAttributeWarning)
-    served: list[Routes] = platform.gather("remits_routes")
+    offered: list[Routes] = platform.gather("remits_routes")
+    served = [each for routes in offered for each in routes.served]
     app = FastAPI(
         # Side by side they are matched several times as fast as in routers of their own.
-        routes=[*events.router.routes, *(route for each in served for route in each.router.routes)],
+        routes=[
+            EndpointsByPath(served),
+            *events.router.routes,
+            *(route for each in offered for route in each.router.routes),
+        ],
         title="remits-cli platform",
         version=__version__,
         openapi_url="/cli/openapi.json",
@@ -52,17 +57,8 @@ def create_app(platform: Platform) -> FastAPI:
     app.add_api_route(META_PATH, meta)
     app.add_api_route(HEALTH_PATH, health)
     app.add_api_route(READY_PATH, ready)
-    app.openapi = cache(partial(_with_worlds, app.openapi, served))  # type: ignore[method-assign]
+    app.openapi = cache(partial(described, app, served))  # type: ignore[method-assign]
     return app
-
-
-def _with_worlds(describe: Callable[[], dict[str, Any]], served: list[Routes]) -> dict[str, Any]:
-    description, world = describe(), WorldQuery.model_json_schema(ref_template="#/components/schemas/{model}")
-    description["components"]["schemas"] |= world["$defs"]
-    parameters = [{"name": name, "in": "query", "schema": each} for name, each in world["properties"].items()]
-    for endpoint in (each for routes in served for each in routes.endpoints):
-        description["paths"][endpoint.path][endpoint.method.lower()]["parameters"] = parameters
-    return description
 
 
 def uvicorn_config(app: ASGIApp, **options: Any) -> uvicorn.Config:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 
+from remits._worker import Waiter
 from remits_runtime.codes import RuntimeCode
 from remits_runtime.server.workers.processes import Pipes, Started
 
@@ -46,10 +47,8 @@ class WorkerProcess:
                 ours.callback(os.close, descriptor)
             self._process = start(Pipes(orders, answers, printed))
             self._cleanup = ours.pop_all()
-        self._watched = select.poll()
+        self._waiter = Waiter(self._printed, self._answers)
         os.set_blocking(self._orders, False)
-        for descriptor in (self._printed, self._answers):
-            self._watched.register(descriptor, select.POLLIN)
 
     def exchange(self, message: Mapping[str, object], deadline: float) -> bytes:
         """Send a message, and return the worker's next line. The deadline is in `time.monotonic()`."""
@@ -81,20 +80,20 @@ class WorkerProcess:
             try:
                 unsent = unsent[os.write(self._orders, unsent) :]
             except BlockingIOError:
-                self._watched.register(self._orders, select.POLLOUT)
+                self._waiter.watched.register(self._orders, select.POLLOUT)
                 self._wait(deadline)
-                self._watched.unregister(self._orders)
+                self._waiter.watched.unregister(self._orders)
             except BrokenPipeError:
                 raise self._died() from None
 
     def _wait(self, deadline: float) -> None:
         if (left := deadline - time.monotonic()) <= 0:
             raise WorkerLost(RuntimeCode.TIME_LIMIT, "it ran past its time limit")
-        ready = dict(self._watched.poll(min(left, 3600) * 1000))
+        ready = dict(self._waiter.ready(min(left, 3600)))
         if self._printed in ready:
             self.output += (chunk := os.read(self._printed, CHUNK))
             if not chunk:
-                self._watched.unregister(self._printed)
+                self._waiter.watched.unregister(self._printed)
             if len(self.output) > OUTPUT_BYTES:
                 raise WorkerLost(RuntimeCode.OUTPUT_LIMIT, f"it printed more than {OUTPUT_BYTES >> 20} MiB")
         elif self._answers in ready:

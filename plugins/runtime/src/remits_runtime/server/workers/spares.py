@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
+from remits_platform.server.hooks import Alarm
 from remits_runtime.server.hookspecs import Runner
 from remits_runtime.server.workers.confinement import can_confine
 from remits_runtime.server.workers.launcher import WorkerProcess
@@ -13,6 +14,8 @@ from remits_runtime.server.workers.processes import ForkParent, OwnProgram
 
 MOST_SOURCES = 16
 IDLE_SECONDS = 600
+BUSY_SECONDS = 0.03
+"""A run that comes alone has the processors to itself for a moment, before the next fork is made."""
 
 starter = ThreadPoolExecutor(1)
 """A confined process dies with the thread that started it, so this one outlives the runs."""
@@ -30,10 +33,13 @@ class WorkerSource:
         self.used_at = time.monotonic()
 
     def take(self) -> WorkerProcess:
-        self.used_at = time.monotonic()
+        is_busy, self.used_at = time.monotonic() - self.used_at < BUSY_SECONDS, time.monotonic()
         with self._guard:
-            spare = self._spare or self._next()
-            self._spare = None if self._is_closed else self._next()
+            spare, self._spare = self._spare or self._next(), None
+        if is_busy or not self._parent:
+            self._refill()
+        else:
+            Alarm(BUSY_SECONDS / 2, self._refill)
         if spare.exception() is None:
             if spare.result().alive:
                 return spare.result()
@@ -49,6 +55,11 @@ class WorkerSource:
             spare.result().close()
         if parent:
             parent.close()
+
+    def _refill(self) -> None:
+        with self._guard:
+            if not (self._spare or self._is_closed):
+                self._spare = self._next()
 
     def _next(self) -> Future[WorkerProcess]:
         for _ in range(2):  # A parent that has died is replaced.
