@@ -46,6 +46,7 @@ class Stem(NamedTuple):
     title: str
 
     @property
+    @lru_cache(maxsize=1 << 14)  # noqa: B019 - a landing asks each of thousands several times.
     def key(self) -> str:
         """The component's identity. It survives a rename once the component has an id."""
         if self.path == README:

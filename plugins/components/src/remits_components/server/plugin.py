@@ -91,7 +91,7 @@ def remits_account_deletion(platform: Platform, db: Transaction) -> None:
 
 @hookimpl
 def remits_chores(platform: Platform) -> Iterator[Chore]:
-    yield Chore("remove the mirrors of deleted accounts", 3600, mirror.remove_orphans)
+    yield Chore("tidy the mirrors", 3600, mirror.tidy)
     yield Chore("expire lane snapshots", 3600, snapshots.expire_snapshots)
     # Each process has a disk of its own, and chores of one name never run at once.
     here = f" on {platform.node_id}" if platform.team else ""

@@ -6,7 +6,8 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -77,21 +78,22 @@ class Mirror:
 
     def fetch(self) -> str:
         """Catch up with the remote, and return the name of its default branch."""
-        try:
-            advertised = self.git.text("ls-remote", "--symref", "--", self.remote, "HEAD")
-        except RemitsError as error:
-            self._ask_for_credential(error.message)
-            error.fix = error.fix or next((fix for sign, fix in _FIXES if re.search(sign, error.message)), None)
-            raise
+        # Tidying is left to a chore.
+        fetch = "fetch", "-q", "--prune", "--no-tags", "--no-auto-gc", "--", self.remote, "+refs/heads/*:refs/heads/*"
+        with ThreadPoolExecutor(1) as meanwhile:
+            fetching = meanwhile.submit(self.git.run, *fetch)
+            try:
+                advertised = self.git.text("ls-remote", "--symref", "--", self.remote, "HEAD")
+            except RemitsError as error:
+                self._ask_for_credential(error.message)
+                error.fix = error.fix or next((fix for sign, fix in _FIXES if re.search(sign, error.message)), None)
+                raise
         if not advertised.startswith("ref: refs/heads/"):
             raise ComponentCode.NO_REPOSITORY(
                 f"The default branch of {Redactor().text(self.remote)} has no commit, so there is no trunk.",
                 fix="Push to it, or point the remote's HEAD at the branch that you use as trunk.",
             )
-        fetch = "fetch", "--quiet", "--prune", "--no-tags", "--", self.remote, "+refs/heads/*:refs/heads/*"
-        try:
-            self.git.run(*fetch)
-        except RemitsError:
+        if fetching.exception():
             # The remote answers, so the fault is likely here: a lock or half an object, from a git that was killed.
             self.start_over()
             self.git.run(*fetch)
@@ -213,7 +215,7 @@ def open_mirror(platform: Platform, account_id: int, remote: str, subfolder: str
     mirrors, name = StateFolder(platform.folder / "mirrors", logging.warning), f"{account_id}.git"
     with mirrors.lock(name), platform.database.alone(f"landing:{account_id}"):
         folder = mirrors.prepare(f"{name}/HEAD").parent
-        git = Git(folder, os.environ).with_env(GIT_DIR=str(folder), GIT_ALLOW_PROTOCOL="file:git:http:https:ssh")
+        git = _git_in(folder)
         if platform.team:  # A redirect could lead to a host that is not allowed.
             git = git.with_env(GIT_CONFIG_PARAMETERS="'http.followRedirects=false'")
         mirror = Mirror(git, remote, subfolder, layout_of(platform))
@@ -222,8 +224,20 @@ def open_mirror(platform: Platform, account_id: int, remote: str, subfolder: str
         yield mirror
 
 
+def _git_in(folder: Path) -> Git:
+    return Git(folder, os.environ).with_env(GIT_DIR=str(folder), GIT_ALLOW_PROTOCOL="file:git:http:https:ssh")
+
+
+def tidy(platform: Platform) -> None:
+    """Each replica has mirrors of its own."""
+    remove_orphans(platform)
+    for folder in (platform.folder / "mirrors").glob("*.git"):
+        with StateFolder(folder.parent, logging.warning).lock(folder.name), suppress(RemitsError):
+            _git_in(folder).run("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
+
+
 def remove_orphans(platform: Platform) -> None:
-    """The mirrors of deleted accounts. Each replica has its own, so this is a chore as well."""
+    """The mirrors of deleted accounts."""
     for folder in (platform.folder / "mirrors").glob("*.git"):
         with platform.database.read() as db:
             is_orphan = folder.stem.isdecimal() and db.get(Account, int(folder.stem)) is None

@@ -12,7 +12,7 @@ from remits_components.server.lanes.pins import Level, Pin, Resolver, pin_of
 from remits_components.server.library.checks import may_take_away, require_provided
 from remits_components.server.library.linking import Library, with_code
 from remits_components.server.packages.distribution import await_everywhere
-from remits_components.server.source.layers import LayerEntry
+from remits_components.server.source.layers import LayerEntries, LayerEntry
 from remits_platform.contract import AccountSettings
 from remits_platform.server.accounts import descendants, get_account
 from remits_platform.server.calls import Call
@@ -26,7 +26,7 @@ def requires_green_tests(db: Transaction, account_id: int) -> bool:
 class Readiness:
     """`texts` has, by digest, the content that the platform does not hold yet."""
 
-    def __init__(self, call: Call, branch: str, plan: SyncPlan, texts: Mapping[str, str]) -> None:
+    def __init__(self, call: Call, branch: str, plan: SyncPlan, trunk: LayerEntries, texts: Mapping[str, str]) -> None:
         self._call, self._plan, self._read = call, plan, call.platform.database.read
         self._written = with_code(filter(None, plan.rows.values()))
         self._takes_away = any(may_take_away(key, held) for key, held in plan.rows.items())
@@ -39,7 +39,9 @@ class Readiness:
         )
         account_id = call.account_id
         outcome = {
-            key: LayerEntry(account_id=account_id, layer=Layer.LANE, definition=each)
+            key: held
+            if (held := trunk.get(key)) and held.definition is each
+            else LayerEntry(account_id=account_id, layer=Layer.LANE, definition=each)
             for key, each in plan.outcome.items()
         }
         planned = Level(account_id=call.account_id, branch=branch, revision=0, lane="plan")

@@ -83,7 +83,7 @@ class Landing:
         self._read_platform()
         self._read_git()
         plan = self._plan()
-        readiness = Readiness(self._call, self._branch, plan, self._snapshot.texts)
+        readiness = Readiness(self._call, self._branch, plan, self._trunk, self._snapshot.texts)
         result = self._pass_gates(plan, readiness)
         if not self._call.effect.writes:
             return result

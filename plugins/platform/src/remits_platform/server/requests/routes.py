@@ -8,7 +8,6 @@ from http import HTTPStatus
 from typing import Any, NamedTuple, Self, TypeVar
 
 import fastapi
-from anyio import to_thread
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from pydantic_core import to_json
@@ -20,7 +19,7 @@ from remits_cli.fields import Id, Label
 from remits_cli.hosting import IDEMPOTENCY_HEADER, TRACE_HEADER
 from remits_platform.codes import PlatformCode
 from remits_platform.server.requests.call import AlreadyAnswered, Call
-from remits_platform.server.requests.threads import RequestThreads
+from remits_platform.server.requests.threads import RequestThreads, run_quick
 from remits_platform.server.store.engine import cause
 from remits_platform.server.store.faults import fault_of
 
@@ -143,7 +142,7 @@ class Routes:
             async def view(http: fastapi.Request) -> fastapi.Response:
                 try:
                     work = partial(answer, http, await http.body())
-                    return await (threads.run(http.app.state.platform, work) if slow else to_thread.run_sync(work))
+                    return await (threads.run(http.app.state.platform, work) if slow else run_quick(work))
                 except ClientDisconnect:
                     return refusal(Code.USAGE("The request was cut off."))
                 except RemitsError as busy:

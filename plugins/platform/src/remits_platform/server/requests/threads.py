@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
+from anyio.lowlevel import RunVar
 
 from remits_platform.codes import PlatformCode
 from remits_platform.server.host.platform import Platform
@@ -13,6 +14,17 @@ T = TypeVar("T")
 SPARE_THREADS = 8
 """Beyond those that one account of a team may take."""
 MOST_WAITING = 200
+QUICK_THREADS = 16
+"""They share one interpreter, so more would only queue for it, each with connections to the database."""
+
+_quick: RunVar[CapacityLimiter] = RunVar("quick")
+
+
+async def run_quick(work: Callable[[], T]) -> T:
+    """For a request that waits for nothing but the database."""
+    if (limiter := _quick.get(None)) is None:
+        _quick.set(limiter := CapacityLimiter(QUICK_THREADS))
+    return await to_thread.run_sync(work, limiter=limiter)
 
 
 class RequestThreads:
