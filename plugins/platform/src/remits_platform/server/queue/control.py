@@ -39,8 +39,7 @@ def await_task(call: Call, task_id: str, seconds: float) -> None:
     deadline, news = time.monotonic() + seconds, threading.Event()
     with call.platform.signals.listening(topic_of(task_id), news.set):
         call.commit()
-        while call.db.connection().scalar(_ENDED_AT, {"task": task_id}) is None:
-            call.commit()
+        while call.platform.database.peek(_ENDED_AT, {"task": task_id}) is None:
             if not news.wait(max(0, deadline - time.monotonic())):
                 return
             news.clear()

@@ -40,6 +40,8 @@ _THIS_ATTEMPT = Task.id == bindparam("task"), Task.status == TaskStatus.RUNNING,
 _STILL_RUNNING = select(Task).where(*_THIS_ATTEMPT).with_for_update(key_share=True)
 _HOLD = _STILL_RUNNING.with_only_columns(Task.id)
 _END_ATTEMPT = update(Task).where(*_THIS_ATTEMPT)
+_HAS_TAKER = select(exists().where(node_takes_tasks()))
+_ACCOUNT = select(Task.account_id).where(Task.id == bindparam("task"))
 _AFRESH = {"populate_existing": True}
 _CHANGE_RECEIPT = update(Receipt).where(_ITS_RECEIPT)
 
@@ -173,7 +175,7 @@ def enqueue(
     task.origin = TaskOrigin(call.world_facts(), call.trace_id, provenance)
     if not here:
         platform.dispatch(call.db, task)
-        if platform.team and not call.db.scalar(select(exists().where(node_takes_tasks()))):
+        if platform.team and not call.db.connection().scalar(_HAS_TAKER):
             call.warnings.append("No worker is alive, so this waits until somebody starts `platform worker`.")
     return task
 
@@ -200,7 +202,7 @@ def run_task(platform: Platform, task_id: str, most: int | None = None, *, can_r
     """
     with platform.database.write(flush=not can_recover) as db:
         if most is not None:
-            db.lock(f"tasks:{db.scalar(select(Task.account_id).where(Task.id == task_id))}")
+            db.lock(f"tasks:{db.connection().scalar(_ACCOUNT, {'task': task_id})}")
         taken = db.connection().execute(
             _taking(most), {"task": task_id, "started_at": now(), "node_id": platform.node_id}
         )
@@ -334,6 +336,7 @@ def _attempt(
     return status, problem, outcome
 
 
+@cache
 def _full_accounts(most: int) -> Any:
     other = aliased(Task)
     running = select(other.account_id).where(other.status == TaskStatus.RUNNING)

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select
 
 from remits_cli import DataMode, __version__
 from remits_components.server.api import Family, LayerEntry, Resolver, TestedContent, TestedState, name_key
@@ -16,6 +16,10 @@ from remits_testing.server.tables import RunRecord, SuiteFootprints
 
 MOST_LANES = 20
 """How many lanes' knowledge of one suite a landing reads, the newest first."""
+_ADD = insert(SuiteFootprints)
+_FORGET = delete(SuiteFootprints).where(
+    SuiteFootprints.series == bindparam("series"), SuiteFootprints.suite_key.in_(bindparam("keys", expanding=True))
+)
 
 
 def setting_of(sensitive: Iterable[str]) -> str:
@@ -62,8 +66,8 @@ def remember(db: Transaction, record: RunRecord, suites: Sequence[LayerEntry], k
         if (name := each.definition.name) in known
     }
     for keys in batches(rows):
-        db.execute(delete(SuiteFootprints).filter_by(series=record.series).where(SuiteFootprints.suite_key.in_(keys)))
-        db.execute(insert(SuiteFootprints), [world | rows[key] | {"suite_key": key} for key in keys])
+        db.connection().execute(_FORGET, {"series": record.series, "keys": keys})
+        db.connection().execute(_ADD, [world | rows[key] | {"suite_key": key} for key in keys])
 
 
 def tested_content(db: Transaction, account_id: int, resolver: Resolver) -> TestedContent:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from remits_cli import DataMode, Effect, NextAction
 from remits_components.server.api import Provenance, RunFacts
@@ -19,6 +19,8 @@ from remits_testing.server.results.standings import marked
 from remits_testing.server.results.tallies import folded, tally, together
 from remits_testing.server.running.suites import SuitePayload
 from remits_testing.server.tables import CaseRecord, RunRecord, SuiteRecord
+
+_CASES = select(CaseRecord.result).filter_by(task_id=bindparam("task")).order_by(CaseRecord.position)
 
 
 def find_run(call: Call, task_id: str, effect: Effect = Effect.READ) -> RunRecord:
@@ -44,8 +46,8 @@ def enter_world_of(call: Call, record: RunRecord) -> None:
 
 
 def cases_of(db: Transaction, record: RunRecord, suites: Sequence[str]) -> list[CaseResult]:
-    query = select(CaseRecord.result).where(CaseRecord.task_id == record.task_id).order_by(CaseRecord.position)
-    return marked(folded(map(CaseResult.model_validate, db.scalars(query)), suites), record.flipped)
+    cases = map(CaseResult.model_validate, db.scalars(_CASES, {"task": record.task_id}))
+    return marked(folded(cases, suites), record.flipped)
 
 
 def full_report(call: Call, record: RunRecord) -> SuiteRun:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from remits_cli import World
 from remits_components.server.api import Family, Pin, Provenance, RunFacts, name_key
@@ -17,6 +17,8 @@ from remits_testing.contract import SUITE_ITSELF, CaseResult
 from remits_testing.server.footprints.knowledge import KnownSuite
 from remits_testing.server.results.tallies import by_suite, tally
 from remits_testing.server.tables import LastOutcomes, RunRecord, SuiteRecord
+
+_SUITES = select(SuiteRecord).filter_by(task_id=bindparam("task"))
 
 
 class Last(NamedTuple):
@@ -43,7 +45,7 @@ def last_failures(db: Transaction, series: str) -> dict[str, list[str]]:
 
 def settle(
     db: Transaction,
-    task: Task,
+    record: RunRecord,
     pin: Pin,
     met: Provenance,
     cases: Sequence[CaseResult],
@@ -51,7 +53,6 @@ def settle(
     passes: Mapping[str, KnownSuite],
 ) -> list[CaseResult]:
     """Enter a finished run in its history. Returns its cases, with those that flipped marked."""
-    record = db.get_one(RunRecord, task.id)
     db.lock(f"standings:{record.series}")
 
     @cache
@@ -66,23 +67,25 @@ def settle(
         is_alike = (last.example_hash, last.company) == (case.example_hash, company[case.suite].get(case.name, ""))
         return opposite and is_alike and unchanged_since(last.task_id)
 
+    rows = db.scalars(_SUITES, {"task": record.task_id}).all()
     flipped, company = {}, {suite: each.company() for suite, each in passes.items()}
     for suite, own in by_suite(cases).items():
         key = {"series": record.series, "suite_key": name_key(suite)}
-        standing = db.get(LastOutcomes, key) or LastOutcomes(**key, account_id=task.account_id, cases={})
+        standing = db.get(LastOutcomes, (*key.values(),)) or LastOutcomes(**key, account_id=record.account_id, cases={})
         before = standing.cases
         flipped[suite] = [
             case.name for case in own if case.name in before and has_flipped(case, Last(*before[case.name]))
         ]
         kept = {} if suite in whole else {name: last for name, last in before.items() if name != SUITE_ITSELF}
         standing.cases = kept | {
-            case.name: [case.status, case.example_hash, task.id, company[suite].get(case.name, "")] for case in own
+            case.name: [case.status, case.example_hash, record.task_id, company[suite].get(case.name, "")]
+            for case in own
         }
         db.add(standing)
     record.flipped = {suite: names for suite, names in flipped.items() if names}
     record.content_hash = _short_hash(sorted(each.hash for each in met.components), 12)
     own_cases = by_suite(cases := marked(cases, record.flipped))
-    for row in db.scalars(select(SuiteRecord).where(SuiteRecord.task_id == task.id)):
+    for row in rows:
         row.tally = tally(own_cases[row.name]).model_dump()
     return cases
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Self
 
-from sqlalchemy import insert, update
+from sqlalchemy import bindparam, insert, update
 
 from remits_platform.server.database import Transaction
 from remits_platform.server.hooks import surviving
@@ -16,6 +16,7 @@ from remits_testing.server.running.declarations import PlannedCase
 from remits_testing.server.tables import CaseRecord, RunRecord
 
 GATHER_SECONDS = 0.1
+_NOTE, _ADD = update(RunRecord).filter_by(task_id=bindparam("task")), insert(CaseRecord)
 
 
 class CaseRecorder:
@@ -85,17 +86,14 @@ class CaseRecorder:
     def _store(self, db: Transaction) -> int:
         """Returns how many are stored once this commits."""
         job, fresh, total = self._job, self._finished[self._stored :], len(self._expected)
-        db.execute(
-            update(RunRecord)
-            .where(RunRecord.task_id == job.task.id)
-            .values(total=total, unmatched=self.unmatched, similar=self.similar)
-        )
+        found = {"total": total, "unmatched": self.unmatched, "similar": self.similar}
+        db.connection().execute(_NOTE, {"task": job.task.id, **found})
         rows = [
             {"task_id": job.task.id, "position": position, "result": each.model_dump(exclude_defaults=True)}
             for position, (each, _) in enumerate(fresh, self._stored)
         ]
         if rows:
-            db.execute(insert(CaseRecord), rows)
+            db.connection().execute(_ADD, rows)
         measured = defaultdict(list)
         for result, case in fresh:
             if case and case.examples:

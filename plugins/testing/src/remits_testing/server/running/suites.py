@@ -68,9 +68,10 @@ def carry_out(job: Job) -> TaskOutcome:
         with recorder.closing() as db:
             cases, whole = folded(recorder.results, order.suite_names), set() if recorder.cancelled else run.whole
             if not recorder.cancelled:
-                cases = standings.settle(db, job.task, order.pin, provenance, cases, whole, run.company)
-                store.remember(db, record := db.get_one(RunRecord, job.task.id), order.suites, run.known)
+                record = db.get_one(RunRecord, job.task.id)
+                cases = standings.settle(db, record, order.pin, provenance, cases, whole, run.company)
                 record.carried = dict(carried)
+                store.remember(db, record, order.suites, run.known)
             outcome = _outcome(order, recorder, cases, whole, provenance, has_carried=bool(carried))
             if not recorder.cancelled:
                 job.finish(db, outcome)
