@@ -8,6 +8,7 @@ from websockets.sync.client import connect
 from remits_platform.server.accounts import Token
 from remits_platform.server.calls import Receipt
 from support.backstage import base_url, database, eventually, guest, mint, request
+from support.tickets import open_ticket
 
 
 def test_the_same_write_sent_many_times_at_once_happens_once(account):
@@ -21,6 +22,18 @@ def test_the_same_write_sent_many_times_at_once_happens_once(account):
     with ThreadPoolExecutor(8) as pool:
         assert len({each["result"]["accountId"] for each in pool.map(send, range(8))}) == 1
     assert account.ok("accounts", "list", "--account-id", account.account_id)["total"] == 2
+
+
+def test_a_write_that_could_not_be_made_twice_gives_every_attempt_the_first_answer(account):
+    body = {"ticketId": (ticket := open_ticket(account)), "action": {"verb": "accept"}}
+    key = {"Idempotency-Key": f"k{ticket}"}
+
+    def send(_):
+        return request(account, "tickets/change", body, headers=key, repoAccountId=account.account_id).json()
+
+    with ThreadPoolExecutor(8) as pool:
+        assert len({each["result"]["receiptId"] for each in pool.map(send, range(8))}) == 1
+    assert account("ticket", "accept", "--ticket", ticket).code == "TICKET_HELD"
 
 
 def test_an_answer_and_its_receipt_are_about_the_world_that_the_rule_names(account):

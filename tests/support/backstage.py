@@ -7,7 +7,7 @@ import shlex
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -19,17 +19,17 @@ from remits_platform.server.admin.members import appoint
 from remits_platform.server.database import Database, now
 
 
+def store_of(cli):
+    folder = cli.state / "platform"
+    settings = json.loads((folder / "settings.json").read_text()) if (folder / "settings.json").exists() else {}
+    return Database(settings.get("databaseUrl") or f"sqlite:///{folder}/platform.sqlite")
+
+
 @contextmanager
 def database(cli):
     """A write transaction on the user's platform."""
-    folder = cli.state / "platform"
-    settings = json.loads((folder / "settings.json").read_text()) if (folder / "settings.json").exists() else {}
-    store = Database(settings.get("databaseUrl") or f"sqlite:///{folder}/platform.sqlite")
-    try:
-        with store.write() as db:
-            yield db
-    finally:
-        store.close()
+    with closing(store_of(cli)) as store, store.write() as db:
+        yield db
 
 
 def base_url(cli):

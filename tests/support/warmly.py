@@ -1,8 +1,16 @@
-"""`pytest -p support.warmly`: what a test would run in process is run as a program, with the warm server on."""
+"""`pytest -p support.warmly`: what a test would run in process is run as a program, with the warm server on.
 
+Each is in the foreground of a terminal, with its output piped, as an agent at a terminal runs it.
+"""
+
+import fcntl
 import json
+import os
+import pty
 import tempfile
+import termios
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -15,6 +23,16 @@ WITNESS = Path(__file__).with_name("witness")
 in_new_home, in_process, runs = Cli.in_new_home, Cli.__call__, Counter()
 
 
+@contextmanager
+def terminal():
+    ours, theirs = pty.openpty()
+    try:
+        yield lambda: fcntl.ioctl(theirs, termios.TIOCSCTTY)
+    finally:
+        os.close(theirs)
+        os.close(ours)
+
+
 def as_a_program(user, *argv):
     words = list(map(str, argv))
     # No process can be given the first two, and completion has no envelope.
@@ -24,8 +42,9 @@ def as_a_program(user, *argv):
         or any("\0" in word or len(word) > 30_000 for word in words)
     ):
         return in_process(user, *argv)
-    with tempfile.NamedTemporaryFile("r") as file:
-        with user.with_env(WITNESS_FILE=file.name, PYTHONPATH=WITNESS).spawn(*words, text=False) as process:
+    with tempfile.NamedTemporaryFile("r") as file, terminal() as take_it:
+        watched = user.with_env(WITNESS_FILE=file.name, PYTHONPATH=WITNESS)
+        with watched.spawn(*words, text=False, preexec_fn=take_it) as process:
             # In text mode a CRLF would arrive as LF.
             stdout, stderr = (each.decode() for each in process.communicate(timeout=240))
         document = json.load(file)

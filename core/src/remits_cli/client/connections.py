@@ -1,13 +1,12 @@
 """Connections outlive a command, so that a program which runs many pays for TCP and TLS once.
 
-Only sockets are shared. httpcore is the transport of httpx, whose cookies, forms and redirects would add an eighth to a
-cold start.
+Only sockets are shared. This is httpx's transport alone: the rest of that library would add a tenth to a cold start.
 """
 
 import atexit
 import os
 import zlib
-from collections.abc import Mapping
+from ssl import SSLContext
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
@@ -33,15 +32,14 @@ class HttpAnswer(NamedTuple):
     content: bytes
 
 
-def exchange(
-    route: Route, method: str, url: str, headers: Mapping[str, str], body: bytes, seconds: float
-) -> HttpAnswer:
+def exchange(route: Route, method: str, url: str, headers: dict[str, str], body: bytes, seconds: float) -> HttpAnswer:
     """It follows no redirect. It raises one of the `FAILURES`, or `ValueError` for a URL that is none."""
     idle = _idle.setdefault(route, [])
     try:
         pool = idle.pop()
     except IndexError:
-        pool = httpcore.ConnectionPool(route.tls, _proxy(route), None, keepalive_expiry=KEEP_ALIVE_SECONDS)
+        proxy = _proxy(route.proxy, route.tls) if route.proxy else None
+        pool = httpcore.ConnectionPool(route.tls, proxy, None, keepalive_expiry=KEEP_ALIVE_SECONDS)
     try:
         response = pool.request(
             method,
@@ -63,12 +61,10 @@ def _address(url: str) -> httpcore.URL:
     return httpcore.URL(scheme=parts.scheme, host=(parts.hostname or "").encode("idna"), port=parts.port, target=target)
 
 
-def _proxy(route: Route) -> httpcore.Proxy | None:
-    if route.proxy is None:
-        return None
-    parts = urlsplit(route.proxy)
+def _proxy(url: str, tls: SSLContext | None) -> httpcore.Proxy:
+    parts = urlsplit(url)
     login = (unquote(parts.username).encode(), unquote(parts.password or "").encode()) if parts.username else None
-    return httpcore.Proxy(_address(route.proxy), login, ssl_context=route.tls if parts.scheme == "https" else None)
+    return httpcore.Proxy(_address(url), login, ssl_context=tls if parts.scheme == "https" else None)
 
 
 @atexit.register

@@ -80,10 +80,10 @@ class PlatformClient:
             raise Code.USAGE(f"The request is {len(body) >> 20} MiB, and the limit is {MAX_BODY_BYTES >> 20} MiB.")
         # Every attempt carries the same key, so the platform applies a write once.
         key = {IDEMPOTENCY_HEADER: os.urandom(16).hex()} if endpoint.effect.writes else {}
+        target = f"{endpoint.path}?{urlencode(self.query())}"
 
         def send() -> tuple[str, HttpAnswer]:
             headers = self.headers(token) | key | {"Content-Type": "application/json"}
-            target = f"{endpoint.path}?{urlencode(self.query())}"
             return headers["Authorization"], self._send(endpoint.method, target, headers, body)
 
         sent, response = send()
@@ -212,11 +212,6 @@ def _refusal(problem: dict[str, Any], result: object = None) -> RemitsError:
 
 
 def _not_a_platform(path: str, response: HttpAnswer) -> RemitsError:
-    from http.client import responses
-
-    status = f"{response.status} {responses.get(response.status, '')}".strip()
     redirect = f" to {response.headers.get('location')}, which was not followed" if response.status // 100 == 3 else ""
-    return Code.BAD_RESPONSE(
-        f"Something other than the platform answered {path}: HTTP {status}{redirect}.",
-        fix="Check --base-url and any proxy in between, then try again.",
-    )
+    said = f"Something other than the platform answered {path}: HTTP {response.status}{redirect}."
+    return Code.BAD_RESPONSE(said, fix="Check --base-url and any proxy in between, then try again.")

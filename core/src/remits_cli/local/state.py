@@ -160,10 +160,8 @@ class StateFolder:
             raise self._unavailable(verb, name, error) from error
 
     def _unavailable(self, verb: str, name: str, error: OSError) -> RemitsError:
-        return Code.STATE_UNAVAILABLE(
-            f"Could not {verb} {self.root / name}: {error.strerror}.",
-            fix="Free some space or mend the folder's permissions; REMITS_HOME moves the global folder.",
-        )
+        fix = "Free some space or mend the folder's permissions; REMITS_HOME moves the global folder."
+        return Code.STATE_UNAVAILABLE(f"Could not {verb} {self.root / name}: {error.strerror}.", fix=fix)
 
 
 class CheckoutState(StateFolder):

@@ -35,7 +35,7 @@ class EndpointsByPath(BaseRoute):
             endpoint, _, view = self._served[path]
             self._routes[path] = Route(path, view, methods=[endpoint.method])
         match, found = self._routes[path].matches(scope)
-        return match, found | {"route": self._routes[path]}
+        return match, {**found, "route": self._routes[path]}
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._routes[scope["path"]].handle(scope, receive, send)

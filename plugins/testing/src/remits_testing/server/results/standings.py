@@ -70,8 +70,10 @@ def settle(
     rows = db.scalars(_SUITES, {"task": record.task_id}).all()
     flipped, company = {}, {suite: each.company() for suite, each in passes.items()}
     for suite, own in by_suite(cases).items():
-        key = {"series": record.series, "suite_key": name_key(suite)}
-        standing = db.get(LastOutcomes, (*key.values(),)) or LastOutcomes(**key, account_id=record.account_id, cases={})
+        key = record.series, name_key(suite)
+        standing = db.get(LastOutcomes, key) or LastOutcomes(
+            series=key[0], suite_key=key[1], account_id=record.account_id, cases={}
+        )
         before = standing.cases
         flipped[suite] = [
             case.name for case in own if case.name in before and has_flipped(case, Last(*before[case.name]))
