@@ -1,4 +1,4 @@
-from remits_cli.client.connections import HttpAnswer as HttpAnswer
+from remits_cli.client.connections import WholeResponse as WholeResponse
 from remits_cli.client.endpoints import Endpoint as Endpoint
 from remits_cli.client.platform import Exchange as Exchange
 from remits_cli.client.platform import PlatformClient as PlatformClient

@@ -24,15 +24,15 @@ _idle: dict[Route, list[httpcore.ConnectionPool]] = {}
 os.register_at_fork(after_in_child=_idle.clear)  # Two processes on one connection would read each other's answers.
 
 
-class HttpAnswer(NamedTuple):
-    """A whole response. The names of its headers are in lower case."""
+class WholeResponse(NamedTuple):
+    """The names of its headers are in lower case."""
 
     status: int
     headers: dict[str, str]
     content: bytes
 
 
-def exchange(route: Route, method: str, url: str, headers: dict[str, str], body: bytes, seconds: float) -> HttpAnswer:
+def exchange(route: Route, method: str, url: str, headers: dict[str, str], body: bytes, wait: float) -> WholeResponse:
     """It follows no redirect. It raises one of the `FAILURES`, or `ValueError` for a URL that is none."""
     idle = _idle.setdefault(route, [])
     try:
@@ -46,13 +46,13 @@ def exchange(route: Route, method: str, url: str, headers: dict[str, str], body:
             _address(url),
             headers=[(b"Host", urlsplit(url).netloc.encode("idna")), ("Accept-Encoding", "gzip"), *headers.items()],
             content=body if method == "POST" else None,
-            extensions={"timeout": {"connect": min(seconds, CONNECT_SECONDS), "read": seconds, "write": seconds}},
+            extensions={"timeout": {"connect": min(wait, CONNECT_SECONDS), "read": wait, "write": wait}},
         )
     finally:
         idle.append(pool)
     named = {name.decode().lower(): value.decode("latin-1") for name, value in response.headers}
-    is_packed = named.get("content-encoding") == "gzip"
-    return HttpAnswer(response.status, named, zlib.decompress(response.content, 31) if is_packed else response.content)
+    content = zlib.decompress(response.content, 31) if named.get("content-encoding") == "gzip" else response.content
+    return WholeResponse(response.status, named, content)
 
 
 def _address(url: str) -> httpcore.URL:

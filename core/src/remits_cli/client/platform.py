@@ -13,7 +13,7 @@ import httpcore
 
 from remits_cli import __version__
 from remits_cli.client import PROTOCOL
-from remits_cli.client.connections import FAILURES, HttpAnswer, exchange
+from remits_cli.client.connections import FAILURES, WholeResponse, exchange
 from remits_cli.client.endpoints import Endpoint, Request, Response
 from remits_cli.client.network import Route, route_to
 from remits_cli.client.protocol import (
@@ -43,7 +43,7 @@ class Exchange(NamedTuple):
     method: str
     url: str
     body: bytes
-    outcome: HttpAnswer | Exception
+    outcome: WholeResponse | Exception
     seconds: float
 
 
@@ -82,7 +82,7 @@ class PlatformClient:
         key = {IDEMPOTENCY_HEADER: os.urandom(16).hex()} if endpoint.effect.writes else {}
         target = f"{endpoint.path}?{urlencode(self.query())}"
 
-        def send() -> tuple[str, HttpAnswer]:
+        def send() -> tuple[str, WholeResponse]:
             headers = self.headers(token) | key | {"Content-Type": "application/json"}
             return headers["Authorization"], self._send(endpoint.method, target, headers, body)
 
@@ -137,7 +137,7 @@ class PlatformClient:
         url = self._url = self.locate()
         return url, route_to(url, {} if self.claim.host == EMBEDDED else self.env)
 
-    def _send(self, method: str, target: str, headers: Mapping[str, str] = {}, body: bytes = b"") -> HttpAnswer:
+    def _send(self, method: str, target: str, headers: Mapping[str, str] = {}, body: bytes = b"") -> WholeResponse:
         pauses, path = list(PAUSES), target.partition("?")[0]
         while True:
             try:
@@ -169,7 +169,7 @@ class PlatformClient:
                 return response
             time.sleep(max(pauses.pop(0), wait))
 
-    def _document(self, path: str, response: HttpAnswer) -> dict[str, Any]:
+    def _document(self, path: str, response: WholeResponse) -> dict[str, Any]:
         if response.headers.get(PROTOCOL_HEADER.lower()) != PROTOCOL:
             raise _not_a_platform(path, response)
         if response.status == 404:
@@ -180,7 +180,7 @@ class PlatformClient:
             raise _not_a_platform(path, response) from None
         return document
 
-    def _read(self, endpoint: Endpoint[Request, Response], response: HttpAnswer) -> Response:
+    def _read(self, endpoint: Endpoint[Request, Response], response: WholeResponse) -> Response:
         answer = self._document(endpoint.path, response)
         self.on_answer(answer.get("world") or {}, answer.get("warnings", ()))
         if response.status < 300:
@@ -211,7 +211,7 @@ def _refusal(problem: dict[str, Any], result: object = None) -> RemitsError:
     )
 
 
-def _not_a_platform(path: str, response: HttpAnswer) -> RemitsError:
+def _not_a_platform(path: str, response: WholeResponse) -> RemitsError:
     redirect = f" to {response.headers.get('location')}, which was not followed" if response.status // 100 == 3 else ""
     said = f"Something other than the platform answered {path}: HTTP {response.status}{redirect}."
     return Code.BAD_RESPONSE(said, fix="Check --base-url and any proxy in between, then try again.")
