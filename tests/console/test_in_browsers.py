@@ -146,6 +146,11 @@ def test_a_failed_test_run_shows_its_cases_and_causes_and_a_crashed_worker_its_o
         ticket = scripted(repo, [ACCEPT, PAUSE])
         repo.ok("start")
         paused(repo, ticket)
+        faults = []
+        for name, path in {"service": "/service", "ticket": f"{path_of(repo)}/tickets/{ticket}"}.items():
+            enter(page, repo, path)
+            faults += faults_of(page, f"working-{name}")
+        assert faults == []
         repo.ok("stop")
         os.kill(turns(repo, ticket)[0]["pid"], signal.SIGKILL)
         (traces(repo, ticket) / "go").touch()

@@ -51,6 +51,13 @@ def test_only_signed_deliveries_are_taken_each_once_and_filtered(account):
     first = account("webhook", "stream", made.result["subscriptionId"], "--count", 1)
     assert ids("--after", first.result["cursor"]) == [4]
 
+    statuses = account.ok("webhook", "subscribe", "github", "status", *filters[2:])["subscriptionId"]
+    for state, names in (("failure", ["next", "main"]), ("pending", ["main"]), ("failure", ["next"])):
+        status = {"context": "ci", "state": state, "branches": [{"name": each} for each in names]}
+        deliver(url, json.dumps(status), event="status").raise_for_status()
+    [found] = account.ok("webhook", "stream", statuses, "--timeout", "100ms")["events"]
+    assert found["data"]["branches"] == ["next", "main"]
+
 
 def test_a_stream_gives_platform_events_as_they_come_until_it_is_unsubscribed(account):
     repo = with_work(account)

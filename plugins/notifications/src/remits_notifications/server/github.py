@@ -38,7 +38,7 @@ PAYLOAD_DIGEST = "payloadDigest"
 routes = Routes()
 
 
-def facts_of(event: str, payload: Mapping[str, Any]) -> dict[str, str | None]:
+def facts_of(event: str, payload: Mapping[str, Any]) -> dict[str, object]:
     """What subscriptions filter on."""
 
     def first(*paths: tuple[str, ...]) -> str | None:
@@ -51,13 +51,19 @@ def facts_of(event: str, payload: Mapping[str, Any]) -> dict[str, str | None]:
         return None
 
     branch = first((event, "head_branch"), (event, "check_suite", "head_branch"), ("pull_request", "head", "ref"))
-    return {
+    facts: dict[str, object] = {
         "repo": first(("repository", "full_name")),
         "workflow": first(("workflow", "name"), ("workflow_job", "workflow_name"), ("workflow_run", "name")),
         "branch": branch or (first(("ref",)) or "").removeprefix("refs/heads/") or None,
         "conclusion": first((event, "conclusion")),
         "url": first((event, "html_url"), ("compare",)),
     }
+    if event == "status":  # It is about a commit, which several branches may contain.
+        listed = payload.get("branches")
+        branches = [each.get("name") for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+        facts |= {"workflow": first(("context",)), "conclusion": first(("state",)), "url": first(("target_url",))}
+        facts |= {"branch": next(iter(branches), None), "branches": branches[:10]}
+    return facts
 
 
 @routes.router.post(PATH, include_in_schema=False)

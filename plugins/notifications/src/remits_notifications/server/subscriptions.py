@@ -46,7 +46,9 @@ def wants(interest: EventFilter, delivery: WebhookDelivery) -> bool:
 
     def agrees(key: str, wanted: str) -> bool:
         found = str(delivery.data.get(key) or "")
-        return found == wanted if key == "branch" else found.casefold() == wanted.casefold()
+        if key == "branch":
+            return wanted in (found, *delivery.data.get("branches", ()))
+        return found.casefold() == wanted.casefold()
 
     return (
         delivery.provider is interest.provider

@@ -142,8 +142,12 @@ def _files_in(folder: Path) -> set[Path]:
     return set(folder.iterdir()) if folder.is_dir() else set()
 
 
+def _are_of_a_new_repository(files: set[Path]) -> bool:
+    return all(_IN_A_NEW_REPOSITORY.fullmatch(each.name) for each in files)
+
+
 def _is_a_new_clone(checkout: Checkout) -> bool:
-    is_new = all(_IN_A_NEW_REPOSITORY.fullmatch(each.name) for each in _files_in(checkout.root))
+    is_new = _are_of_a_new_repository(_files_in(checkout.root))
     return is_new and checkout.git_root == checkout.root and bool(checkout.origin)
 
 
@@ -157,7 +161,7 @@ def _is_in_a_repository(checkout: Checkout) -> bool:
 
 @contextmanager
 def _restored_on_failure(folder: Path) -> Iterator[None]:
-    """Remove what has been added to a folder that was no checkout, so that the same command can be run again."""
+    """Remove what has been added to a folder that was as good as empty, so that the same command can be run again."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -168,6 +172,6 @@ def _restored_on_failure(folder: Path) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        for added in () if folder / ACCOUNT_INFO in before else _files_in(folder) - before:
+        for added in _files_in(folder) - before if _are_of_a_new_repository(before) else ():
             shutil.rmtree(added, ignore_errors=True) if added.is_dir() and not added.is_symlink() else added.unlink()
         raise
