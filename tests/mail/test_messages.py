@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from support.fleet import ACCEPT, COMPLETE, PAUSE, equipped, paused, reaches, scripted, traces
 from support.leading import leads_on
-from support.tickets import actor
+from support.tickets import actor, open_ticket
 
 
 def bodies(found):
@@ -40,6 +40,14 @@ def test_mail_goes_to_names_roles_agents_and_people_in_threads(account):
     ]
     assert account.ok("mail", "search", "--data-mode", "prod")["total"] == 0
     assert leads_on(actor(account, "later"), "mail", "register", "--name", "ada")["addresses"][0] == "ada"
+
+    (nameless := actor(account, "joe")).ok("mail", "reserve", "--paths", "a.py")
+    asked = ada.ok("mail", "send", "--to", "Joe", "--body", "Mine?")
+    assert (bodies(account.ok("mail", "inbox")), nameless.ok("mail", "inbox")["total"]) == (["Stuck"], 2)
+    assert nameless.ok("mail", "send", "--reply-to", asked["messageId"], "--body", "No")["sender"].endswith(" as joe")
+    elsewhere = open_ticket(account, "--data-mode", "prod")
+    eve.ok("agent", "register", "--label", f"ticket:{elsewhere}")
+    assert ada("mail", "send", "--to", f"ticket:{elsewhere}", "--body", "Hello").code == "UNKNOWN_RECIPIENT"
 
     unknown = ada("mail", "send", "--to", "bob,bobb", "--body", "Hello")
     assert (unknown.outcome, "Did you mean bob" in unknown.stderr) == ((2, "UNKNOWN_RECIPIENT"), True)

@@ -34,7 +34,7 @@ def refusal(reading, *arguments):
 
 
 def test_a_plan_as_people_type_it_is_the_same_plan():
-    texts = json.dumps(CLEAN), json.dumps(CLEAN, indent="\t"), TYPED
+    texts = json.dumps(CLEAN), "// Ours\n" + json.dumps(CLEAN, indent="\t"), TYPED
     clean, *others = (PlanReader("plan").read(each.encode(), "Add VAT") for each in texts)
     assert (clean.stages[0].task, others) == ("Add 💶", [clean, clean])
 

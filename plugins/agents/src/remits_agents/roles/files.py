@@ -45,7 +45,9 @@ def text_of(content: bytes, source: str) -> str:
     except UnicodeDecodeError as error:
         raise _fault(source, content.count(b"\n", 0, error.start) + 1, "it is not UTF-8") from None
     if "\0" in text:
-        raise _fault(source, text.count("\n", 0, text.index("\0")) + 1, "it is not UTF-8")
+        raise _fault(
+            source, text.count("\n", 0, text.index("\0")) + 1, "it has a NUL character, so it is not UTF-8 text"
+        )
     return "\n".join(line.rstrip() for line in text.splitlines())
 
 

@@ -1,4 +1,4 @@
-"""Who gets mail: a registered name, an agent's label, a person's email, or `ticket:N` for that ticket's worker."""
+"""Who gets mail: a registered name, an agent's label, an actor, a person, or `ticket:N` for that ticket's worker."""
 
 import re
 from difflib import get_close_matches
@@ -11,9 +11,9 @@ from remits_mail.codes import MailCode
 from remits_mail.server.tables import Mailbox
 from remits_platform.server.accounts import User, lineage, rights_of
 from remits_platform.server.calls import Call
-from remits_tickets.server.api import Claim, Ticket, agent_labels, identity, own_label
+from remits_tickets.server.api import Claim, Reservations, Ticket, agent_labels, identity, own_label
 
-_WORKER = re.compile(r"(?:.* as )?(?:ticket|worker)?[-:# ]*(\d{1,9})", re.ASCII)
+_WORKER = re.compile(r"(?:.* as ticket|ticket|worker)?[-:# ]*(\d{1,9})", re.ASCII)
 
 
 def ticket_of(address: str | None) -> int | None:
@@ -25,8 +25,8 @@ def own_addresses(call: Call) -> list[str]:
     if call.principal.subject:
         return [call.principal.subject]
     named = select(Mailbox.name).filter_by(**call.row_scope, holder=identity(call)).order_by(Mailbox.used_at.desc())
-    addresses = *call.db.scalars(named), own_label(call), call.principal.email
-    return list(dict.fromkeys(each.lower() for each in addresses if each))
+    addresses = *call.db.scalars(named), own_label(call), identity(call), call.principal.email
+    return list(dict.fromkeys(each.lower() for each in addresses if each and not ticket_of(each.lower())))
 
 
 class Directory:
@@ -39,7 +39,10 @@ class Directory:
     @cached_property
     def known(self) -> dict[str, list[str]]:
         """Each name and role, with the addresses that it stands for. Of tickets, those that are being worked."""
-        found = {label.lower(): [label.lower()] for label in agent_labels(self._call)}
+        holders = (each.holder.lower() for each in Reservations(self._call, self._call.account_id).standing())
+        found = {holder.rpartition(" as ")[2]: [holder] for holder in holders}
+        found |= {label.lower(): [label.lower()] for label in agent_labels(self._call)}
+        found = {name: addresses for name, addresses in found.items() if not ticket_of(name)}
         for box in self._db.scalars(select(Mailbox).filter_by(**self._call.row_scope).order_by(Mailbox.name)):
             found[box.name] = [box.name]
             for role in box.roles:
@@ -55,13 +58,13 @@ class Directory:
     def resolve(self, typed: str) -> list[str]:
         """It also takes a holder, as a reservation names one."""
         name = re.sub(r"\s*:\s*", ":", typed.lower())
-        if (ticket_id := ticket_of(name)) and self._db.count(Ticket.id == ticket_id, *self._tickets):
-            return [f"ticket:{ticket_id}"]
-        if found := self.known.get(name) or self.known.get(f"role:{name}"):
+        if ticket_id := ticket_of(name):
+            if self._db.count(Ticket.id == ticket_id, *self._tickets):
+                return [f"ticket:{ticket_id}"]
+        elif found := self.known.get(name) or self.known.get(f"role:{name}"):
             return found
-        if self._is_member(email := name.partition(" as ")[0]):
-            boxes = select(Mailbox.name).filter_by(**self._call.row_scope).where(func.lower(Mailbox.holder) == name)
-            return [self._db.scalar(boxes.order_by(Mailbox.used_at.desc()).limit(1)) or email]
+        elif self._is_member(name.partition(" as ")[0]):
+            return [typed.lower()]
         raise self._unknown(typed)
 
     def _is_member(self, email: str) -> bool:

@@ -17,7 +17,7 @@ MOST_WAKINGS = 10
 
 def tell(call: Call, ticket_id: int, letter: Letter) -> None:
     handle, facts = TicketHandle.of(call, ticket_id), {"messageId": letter.id, "from": letter.sender}
-    if handle.is_worker:
+    if handle.is_worker or handle.ticket.implementation_account_id != call.account_id:
         return
     ticket, status = handle.ticket, handle.status
     if status is TicketStatus.RESOLVED or ticket.has_failed or not ticket.routable:

@@ -1,6 +1,7 @@
 """`workload plan`."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
@@ -200,7 +201,7 @@ def _save(app: App, made: WorkloadPlan, target: str | None) -> str:
     is_folder = target.endswith("/") or (app.cwd / target).is_dir()
     with replacing(path := destination(app.cwd / target / (name if is_folder else ""))) as file:
         file.write(text.encode())
-    return str(path)
+    return os.path.normpath(path)
 
 
 def _start_draft(app: App, intent: str, trunk: TrunkRoles, **options: Any) -> WorkloadView:

@@ -54,7 +54,7 @@ def _dry_run_narrows(options: Mapping[str, Any]) -> Effect:
 @tool_option
 @_skip_option
 @budget_options
-@click.option("--dry-run", is_flag=True, help="Show what would start, and store nothing.")
+@click.option("--dry-run", is_flag=True, help="Show what would start. It only uses up ticket numbers.")
 def run(app: App, plan: str, stage: tuple[str, ...], dry_run: bool, **fields: Any) -> WorkloadView:
     """Make a ticket of each stage of a plan, and queue those that can start. `agent serve` or the service works them.
 

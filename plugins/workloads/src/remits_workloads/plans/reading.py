@@ -31,6 +31,7 @@ _SPELLINGS: dict[type[Model], dict[str, str]] = {
     Acceptance: {"suite": "test"},
 }
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
+_COMMENT = re.compile(r"^ *//.*", re.MULTILINE)
 
 
 class PlanReader:
@@ -58,8 +59,7 @@ class PlanReader:
             raise WorkloadCode.BAD_PLAN(f"{self._source} is larger than {MOST_BYTES >> 20} MiB.")
         text = ""
         try:
-            # JSON may be indented with tabs, and YAML, which covers the rest of it, may not.
-            text = _FENCE.sub("", content.decode("utf-8-sig").replace("\r\n", "\n")).replace("\t", "  ")
+            text = _as_yaml(content.decode("utf-8-sig"))
             self._require_shallow(text)
             root: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
         except UnicodeDecodeError as error:
@@ -137,6 +137,12 @@ class PlanReader:
     def _fault(self, place: yaml.Node | int, problem: str) -> RemitsError:
         line = 1 + (place if isinstance(place, int) else place.start_mark.line)
         return WorkloadCode.BAD_PLAN(f"{self._source}, line {line}: {problem}{'' if problem[-1] in '.?' else '.'}")
+
+
+def _as_yaml(text: str) -> str:
+    """YAML covers JSON, but for its tabs and the comments that people add. Every line stays where it is."""
+    text = _FENCE.sub("", text.replace("\r\n", "\n")).replace("\t", "  ").replace("\N{NO-BREAK SPACE}", " ")
+    return _COMMENT.sub("", text) if text.lstrip().startswith(("[", "{", "//")) else text
 
 
 def _is_blank(node: yaml.Node) -> bool:
