@@ -30,9 +30,10 @@ class Question(NamedTuple):
 
 
 THINGS = """invoice, credit note, customer account, supplier bill, sales order, purchase order, card payment,
-bank statement, refund, delivery note, shipment, stock level, price list, product page, subscription, expense claim, payroll run,
-employee record, tax return, reminder email, quote, contract, return request, shop checkout, warehouse transfer,
-discount code, carrier booking, monthly report, user login, support request""".replace("\n", " ").split(", ")
+bank statement, refund, delivery note, shipment, stock level, price list, product page, subscription, expense claim,
+payroll run, employee record, tax return, reminder email, quote, contract, return request, shop checkout,
+warehouse transfer, discount code, carrier booking, monthly report, user login,
+support request""".replace("\n", " ").split(", ")
 PEOPLE = "A customer", "The finance team", "A supplier", "The warehouse", "An employee", "A manager", "The shop's staff"
 WHEN = "since Monday", "at month end", "after the last release", "now and then", "every night", "for large accounts"
 TROUBLES = (

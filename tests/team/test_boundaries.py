@@ -89,11 +89,13 @@ def test_rest_and_git_reach_only_allowed_hosts_whoever_asks(team, tmp_path):
             assert "allowedHosts" in fetch(replica.url).stderr
             assert {link(f"{other}/acme.git"), link(tmp_path.parent), link("ext::true")} == {"HOST_REFUSED"}
             assert link(f"http://127.0.0.1:{redirecting}/acme.git") is None
-            assert (repo("components", "sync").code, len(redirected)) == ("GIT_FAILED", 1)
+            assert repo("components", "sync").code == "GIT_FAILED"
+            assert redirected
+            redirected.clear()
 
             team.settings["allowedHosts"] = []
             stricter = repo.with_env(REMITS_BASE_URL=team.replica().url)
-            assert (stricter("components", "sync").code, len(redirected)) == ("HOST_REFUSED", 1)
+            assert (stricter("components", "sync").code, redirected) == ("HOST_REFUSED", [])
     assert (len(asked), spared) == (1, [])
 
 

@@ -41,7 +41,8 @@ def rotate_key(call: Call, _: Model) -> KeyRotation:
             "The platform has no second key to change from.",
             fix=f"Start each process with {vault.KEY_VARIABLE}=NEW,OLD. `openssl rand -base64 32` makes a key.",
         )
-    for table, label_of in ((Secret, vault.label_of), *SEALED_TABLES.items()):
+    sealed: dict[type[Table], Callable[[Any], str]] = {Secret: vault.label_of, **SEALED_TABLES}
+    for table, label_of in sealed.items():
         with platform.database.read() as db:
             rows = db.execute(select(*inspect(table).primary_key)).all()
         counts.update(_reseal(platform, table, row, label_of) for row in rows)

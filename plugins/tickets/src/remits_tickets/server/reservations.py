@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import bindparam, delete, exists, select
 
 from remits_cli import Code, NextAction, RemitsError
 from remits_cli.text import some, timestamp
@@ -17,6 +17,15 @@ from remits_tickets.server.settings import TicketSettings
 from remits_tickets.server.tables import Claim, Reservation
 
 MOST_OF_A_HOLDER = 500
+
+# Nearly every change to a ticket asks this, so it is built once.
+_THEIRS = Claim.ticket_id == Reservation.ticket_id, Claim.holder == Reservation.holder
+_IS_DEAD = exists().where(*_THEIRS, Claim.supervised, Claim.expires_at <= bindparam("now"))
+_STANDING = (
+    select(Reservation)
+    .where(Reservation.repo_account_id == bindparam("account"), Reservation.expires_at > bindparam("now"), ~_IS_DEAD)
+    .order_by(Reservation.id)
+)
 
 
 class Clash(NamedTuple):
@@ -41,10 +50,7 @@ class Reservations:
 
     def standing(self) -> Sequence[Reservation]:
         """Oldest first. Those of a worker that is not heard from stand no longer than its claim."""
-        theirs = Claim.ticket_id == Reservation.ticket_id, Claim.holder == Reservation.holder
-        is_dead = exists().where(*theirs, Claim.supervised, Claim.expires_at <= now())
-        ours = select(Reservation).filter_by(repo_account_id=self._account_id).order_by(Reservation.id)
-        return self._db.scalars(ours.where(Reservation.expires_at > now(), ~is_dead)).all()
+        return self._db.scalars(_STANDING, {"account": self._account_id, "now": now()}).all()
 
     def lease(self) -> Reservation | None:
         return next((each for each in self.standing() if each.is_lease), None)

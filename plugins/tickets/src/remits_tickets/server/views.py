@@ -4,7 +4,7 @@ import base64
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from remits_platform.server.accounts import get_account
 from remits_platform.server.calls import Call
@@ -25,12 +25,15 @@ from remits_tickets.contract.values import Priority, TicketStatus
 from remits_tickets.server.tables import Claim, Reservation, Ticket, TicketEvent
 
 PUBLIC_KINDS = ("message",)
+_LIVE_CLAIMS = select(Claim).where(
+    Claim.ticket_id.in_(bindparam("tickets", expanding=True)), Claim.expires_at > bindparam("now")
+)
 
 
 def summaries(db: Transaction, tickets: Sequence[Ticket]) -> list[TicketSummary]:
     db.flush()
-    live = select(Claim).where(Claim.ticket_id.in_([each.id for each in tickets]), Claim.expires_at > now())
-    claims = {claim.ticket_id: ClaimView.model_validate(claim, from_attributes=True) for claim in db.scalars(live)}
+    live = db.scalars(_LIVE_CLAIMS, {"tickets": [each.id for each in tickets], "now": now()})
+    claims = {claim.ticket_id: ClaimView.model_validate(claim, from_attributes=True) for claim in live}
     questions = open_questions(db, tickets)
     return [
         TicketSummary.model_validate(_facts(each) | {"claim": claims.get(each.id), "asking": questions.get(each.id)})

@@ -44,7 +44,7 @@ class SearchSource:
 
     category: str
     """As `--category` takes it, such as "ticket"."""
-    listing: Callable[[int, str], "SelectBase[Any, datetime]"]
+    listing: Callable[[int, str], SelectBase]
     """For an account and a data mode, selects the key and the time of the last change of all that its readers may see.
 
     Each search asks it for recent changes, so index that time. What it no longer selects is no longer found.

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped
 
 from remits_platform.server.database import Transaction
 from remits_tickets.contract import LikelyDuplicate
+from remits_tickets.contract.values import TicketStatus
 from remits_tickets.server.tables import Ticket, TicketEvent
 
 TRIGRAM = 3
@@ -29,6 +30,7 @@ def uses_fts(db: Transaction, text: str) -> bool:
 
 def has_text(db: Transaction, text: str) -> ColumnElement[bool]:
     """In its subject, description or tags, or in what somebody wrote in its history."""
+    written: ColumnElement[bool]
     if uses_fts(db, text):
         own, written = _matches(Ticket, _phrase(text)), TicketEvent.number.in_(_matches(TicketEvent, _phrase(text)))
     else:
@@ -58,7 +60,7 @@ def likely_duplicates(
     found = db.execute(others.where(Ticket.data_mode == data_mode).order_by(Ticket.id.desc()).limit(COMPARED))
     ranked = sorted(((_likeness(stems, _stems(each.subject)), *each) for each in found), reverse=True)
     return [
-        LikelyDuplicate(ticket_id=number, subject=theirs, status=status)
+        LikelyDuplicate(ticket_id=number, subject=theirs, status=TicketStatus(status))
         for likeness, number, theirs, status in ranked[:MOST_DUPLICATES]
         if likeness >= ALIKE
     ]
