@@ -202,6 +202,21 @@ def test_a_chain_hands_on_results_and_lands(worker):
     assert repo.ok("ticket", "land", "--ticket", number)["change"]["state"] == "landed"
 
 
+@pytest.mark.parametrize("worker", ["claude"], indirect=True)
+def test_a_turn_stops_at_what_is_left_of_the_budget_also_when_it_is_resumed(worker):
+    repo = worker.repo
+    started = repo.ok("agent", "run", "scout", "Look around")
+    number, ticket = started["workloadId"], started["stages"][0]["ticketId"]
+    accepting = f"remits-cli ticket accept --ticket {ticket}"
+    worker.play([accepting, *["git status"] * 4, f"remits-cli ticket ask --ticket {ticket} --question More?"])
+    before = worker.model.answers
+    price = read(repo, ticket)["usage"]["costUsd"] / before
+    repo.ok("workload", "run", number, "--budget-usd", 2.5 * price)
+    repo.ok("ticket", "answer", "--ticket", ticket, "--message", "Yes")
+    worker.play([accepting, *["git status"] * 20])
+    assert (worker.model.answers - before, repo("workload", "status", number).result["state"]) == (3, "over_budget")
+
+
 def test_a_worker_reads_none_of_the_users_sessions_and_sets_no_program_for_git(worker):
     ticket = open_ticket(worker.repo)
     steps = [f"cat {worker.repo.state}/sessions.json", "git config core.fsmonitor mine", "touch .git/hooks/pre-push"]

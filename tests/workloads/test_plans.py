@@ -120,5 +120,6 @@ def test_planning_checks_and_saves_a_plan_and_starts_nothing(account):
     assert account("agent", "run", "tax-expert", "Look").code == "ROLE_NOT_FOUND"  # It is not on trunk yet.
     account.push()
     assert [each["name"] for each in leads_on(account, "agent", "roles")["roles"]][-2:] == ["scout", "tax-expert"]
+    assert leads_on(account, "agent", "show", "Tax_Expert")["instructions"] == "Know tax."
     wrong = account("workload", "run", planned(account, stage("a", role="tax-exprt")))
     assert "line 8: Trunk has no role 'tax-exprt'. Did you mean tax-expert?" in wrong.stderr

@@ -52,6 +52,8 @@ class Turn(NamedTuple):
     """The files and folders with the user's own sessions and keys, with which a worker could act as the user."""
     model: str | None = None
     """The one that its role names."""
+    dollars: float | None = None
+    """What is left of its workload's budget."""
 
 
 class CommandLine(NamedTuple):
@@ -85,6 +87,7 @@ def claude(turn: Turn) -> CommandLine:
         "--permission-prompts",
         "none",
     ]
+    argv += ["--max-budget-usd", f"{turn.dollars:f}"] if turn.dollars else []
     argv += [*_model(turn), "--resume" if turn.conversation else "--session-id", conversation]
     return CommandLine(argv, conversation, report=f"{_REPORTS}:claude")
 

@@ -17,6 +17,7 @@ def remits_commands() -> Iterator[Command]:
     yield Command("listen repositories", "List this machine's account repositories.", f"{_MACHINE}:repositories")
     yield Command("listen files", "List the state files.", f"{_MACHINE}:files")
     yield Command("agent roles", "List the roles that a worker can be given.", "remits_agents.commands.roles:roles")
+    yield Command("agent show", "Show a role's instructions.", "remits_agents.commands.roles:show")
     yield Command("agent output", "Show what a ticket's worker has printed.", f"{_MACHINE}:output")
 
 

@@ -3,6 +3,7 @@
 from remits_tickets.commands.paths import paths_option, typed_paths
 from remits_tickets.commands.steps import TICKET_VARIABLE
 from remits_tickets.commands.verbs import ticket_option
+from remits_tickets.names import did_you_mean, plain_name
 from remits_tickets.paths import overlapping
 from remits_tickets.render import (
     describe_change,
@@ -20,8 +21,10 @@ __all__ = [
     "describe_lease",
     "describe_location",
     "describe_usage",
+    "did_you_mean",
     "overlapping",
     "paths_option",
+    "plain_name",
     "quoted",
     "reservation_lines",
     "ticket_lines",

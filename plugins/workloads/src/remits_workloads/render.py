@@ -16,6 +16,8 @@ def workload(found: WorkloadView) -> Iterator[str]:
     budget = "; ".join(str(each) for each in limits if each)
     spent = f"workers spent {describe_usage(found.spent)}" + (f" (budget: {budget})" if budget else "")
     yield f"{found.finished} of {len(found.stages)} stages are over, and {spent}."
+    if found.budget_usd and found.spent.output_tokens and found.spent.cost_usd is None:
+        yield "Its coding agents report no cost, so only --budget-time can stop them."
     rows = (
         (
             each.id,

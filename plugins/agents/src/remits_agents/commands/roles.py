@@ -4,10 +4,10 @@ from datetime import timedelta
 import click
 
 from remits_agents.roles.files import WorkerRole, parse_role
-from remits_agents.roles.trunk import STANDING, TrunkRoles, role_name
+from remits_agents.roles.trunk import STANDING, TrunkRoles
 from remits_cli import App, Code, Effect, Model, RemitsError, command
 from remits_cli.text import table
-from remits_tickets.api import quoted
+from remits_tickets.api import plain_name, quoted
 
 
 class RoleList(Model):
@@ -16,11 +16,17 @@ class RoleList(Model):
     standing_instructions: str | None
 
 
+def _row(role: WorkerRole) -> tuple[object, ...]:
+    limit = timedelta(seconds=role.seconds)
+    return role.name, role.mode, limit, role.agent, role.model, role.source, role.description
+
+
+def render_role(role: WorkerRole) -> Iterator[str]:
+    yield from (*table([_row(role)]), *quoted(role.instructions))
+
+
 def render(found: RoleList, verbose: bool) -> Iterator[str]:
-    rows = (
-        (r.name, r.mode, timedelta(seconds=r.seconds), r.agent, r.model, r.source, r.description) for r in found.roles
-    )
-    for role, line in zip(found.roles, table(rows), strict=True):
+    for role, line in zip(found.roles, table(map(_row, found.roles)), strict=True):
         yield from (line, *quoted(role.instructions if verbose else ""))
     if found.standing_instructions:
         yield from (f"Every worker is also told {STANDING}.", *quoted(found.standing_instructions if verbose else ""))
@@ -32,7 +38,7 @@ def roles(app: App, file: str | None) -> RoleList:
     """List the roles that a worker can be given: those in `roles/` on trunk, and those that are built in."""
     if file:
         try:
-            role = parse_role(role_name((path := app.cwd / file).stem), file, path.read_bytes())
+            role = parse_role(plain_name((path := app.cwd / file).stem), file, path.read_bytes())
         except OSError as error:
             raise Code.USAGE(f"{file}: {error.strerror}.") from None
         app.suggest("Once it is pushed to trunk, it is among these", "agent", "roles")
@@ -45,3 +51,11 @@ def roles(app: App, file: str | None) -> RoleList:
             app.warn(error.message)
     app.suggest("See who would start their workers", "agent", "list")
     return RoleList(roles=found, total=len(found), standing_instructions=trunk.standing_instructions)
+
+
+@command(effect=Effect.READ, local=True, render=render_role, terminal=True, examples=["reviewer"])
+@click.argument("role")
+def show(app: App, role: str) -> WorkerRole:
+    """Show a role's settings and instructions, as trunk has them."""
+    app.suggest("See the others", "agent", "roles")
+    return TrunkRoles.fetched(app).get(role)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 from typing import Annotated
 
 from pydantic import BeforeValidator, StringConstraints, ValidationError
@@ -11,6 +10,7 @@ from remits_agents.codes import AgentCode
 from remits_cli import Model, RemitsError
 from remits_cli.fields import Label, Lowered, explain
 from remits_cli.options import duration
+from remits_tickets.api import did_you_mean
 from remits_tickets.contract.agents import Mode
 
 MOST_BYTES = 64 << 10
@@ -84,8 +84,7 @@ def _settings(source: str, lines: list[str], indexes: range) -> Iterator[tuple[i
         if (key := _key(found[1])) in _FIELDS:
             yield index + 1, _FIELDS[key], "".join(filter(None, found.groups()[1:])).strip()
         elif key != "name":  # Agents' own files have one. The file's name counts.
-            near = get_close_matches(key, _FIELDS, 1)
-            hint = f"Did you mean {near[0]!r}?" if near else f"There are: {', '.join(_FIELDS)}."
+            hint = did_you_mean(key, _FIELDS)
             raise AgentCode.BAD_ROLE(f"{source}, line {index + 1}: there is no setting {found[1]!r}. {hint}")
 
 

@@ -1,14 +1,13 @@
 """The roles and the standing instructions that an account's trunk has."""
 
-import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 from typing import Self
 
 from remits_agents.codes import AgentCode
 from remits_agents.roles.files import WorkerRole, parse_role, text_of
 from remits_cli import App, Git, NextAction
+from remits_tickets.api import did_you_mean, plain_name
 
 FOLDER, STANDING = "roles", "WORKERS.md"
 BUILT_IN = "built in"
@@ -25,7 +24,7 @@ class TrunkRoles:
         self._blobs = {path: blob for mode, _, blob, path in listed if mode.startswith("100")}
         own = (path for path in map(PurePosixPath, self._blobs) if path.parent.name and path.suffix.lower() == ".md")
         self._sources = {each.stem: BUILT_IN for each in sorted(Path(__file__).parent.glob("*.md"))}
-        self._sources |= {role_name(path.stem): str(path) for path in own if path.stem.lower() != "readme"}
+        self._sources |= {plain_name(path.stem): str(path) for path in own if path.stem.lower() != "readme"}
 
     @classmethod
     def fetched(cls, app: App) -> Self:
@@ -45,11 +44,9 @@ class TrunkRoles:
 
     def get(self, typed: str) -> WorkerRole:
         """An unknown name is refused, with those that are near it."""
-        if (source := self._sources.get(name := role_name(typed))) is None:
-            near = get_close_matches(name, self._sources, 3)
+        if (source := self._sources.get(name := plain_name(typed))) is None:
             raise AgentCode.ROLE_NOT_FOUND(
-                f"Trunk has no role {typed!r}. "
-                + (f"Did you mean {' or '.join(near)}?" if near else f"There are: {', '.join(self)}."),
+                f"Trunk has no role {typed!r}. {did_you_mean(name, self._sources)}",
                 NextAction.of("See the roles", "agent", "roles"),
                 fix=f"A role of your own counts once {FOLDER}/NAME.md is pushed to trunk.",
             )
@@ -58,8 +55,3 @@ class TrunkRoles:
 
     def _read(self, path: str) -> bytes:
         return self._git.run("cat-file", "blob", self._blobs[path]).stdout
-
-
-def role_name(typed: str) -> str:
-    """`Tax Expert` and `tax_expert` are both `tax-expert`."""
-    return re.sub(r"[-_\s]+", "-", typed.strip().lower())

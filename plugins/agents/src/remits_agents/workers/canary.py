@@ -18,12 +18,8 @@ _PROGRAM = f"import os, time; print('started', os.path.exists({ACCOUNT_INFO!r}),
 
 
 def prove_dispatch(app: App) -> Finding:
-    checkout, label, began, said = (
-        app.require_checkout(),
-        f"canary-{secrets.token_hex(4)}",
-        time.monotonic(),
-        list[str](),
-    )
+    checkout, label = app.require_checkout(), f"canary-{secrets.token_hex(4)}"
+    began, said = time.monotonic(), list[str]()
     place = {"host": str(app.claim.host), "account_id": checkout.info["accountId"], "data_mode": "test"}
     source = TicketSource(app, checkout, **place, actor=label)
     offer = Registration(label=label, serves=[label], supervisor=True)

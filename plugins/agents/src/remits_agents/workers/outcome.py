@@ -34,7 +34,8 @@ def outcome_of(
     mask = Redactor(value for name, value in launch["env"].items() if is_secret_name(name) or name.endswith("_KEY"))
     said = str(report.error).splitlines() if report.error else plain[-SHOWN_LINES:]
     details = clip("\n".join(map(printable, mask.text("\n".join(said)).split("\n"))), 2000).strip()
-    return {"usage": usage, "details": details or None, "failed_early": not usage.get("output_tokens")}
+    was_answered = usage.get("output_tokens") or usage.get("cost_usd")
+    return {"usage": usage, "details": details or None, "failed_early": not was_answered}
 
 
 def _sorted_out(lines: Iterable[str]) -> tuple[list[dict[str, Any]], list[str]]:

@@ -200,7 +200,7 @@ class Supervisor:
         )
         turn = Turn(rights.mode, resumed, folder.state, env, folder.clone, source.clones.local_remote)
         private = [path for name in _PRIVATE if (path := self.app.home.root / name).exists()]
-        line = launcher(turn._replace(may_push=rights.prod_write, private=private, model=model))
+        line = launcher(turn._replace(may_push=rights.prod_write, private=private, model=model, dollars=order.dollars))
         edits = rights.mode is Mode.EDIT
         run = {"runId": run_id, "ticketId": ticket.ticket_id, "agent": agent, "place": source.place}
         run |= {"edits": edits, "runs": ticket.runs, "subfolder": source.clones.subfolder}

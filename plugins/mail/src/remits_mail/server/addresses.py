@@ -1,7 +1,6 @@
 """Who gets mail: a registered name, an agent's label, an actor, a person, or `ticket:N` for that ticket's worker."""
 
 import re
-from difflib import get_close_matches
 from functools import cached_property
 
 from sqlalchemy import func, select
@@ -11,6 +10,7 @@ from remits_mail.codes import MailCode
 from remits_mail.server.tables import Mailbox
 from remits_platform.server.accounts import User, lineage, rights_of
 from remits_platform.server.calls import Call
+from remits_tickets.api import did_you_mean
 from remits_tickets.server.api import Claim, Reservations, Ticket, agent_labels, identity, own_label
 
 _WORKER = re.compile(r"(?:.* as ticket|ticket|worker)?[-:# ]*(\d{1,9})", re.ASCII)
@@ -73,8 +73,7 @@ class Directory:
         return user_id is not None and any(right.account_id in places for right in rights_of(self._db, user_id))
 
     def _unknown(self, typed: str) -> RemitsError:
-        near = get_close_matches(typed.lower(), self.known, 3)
         return MailCode.UNKNOWN_RECIPIENT(
-            f"Nobody here is {typed!r}." + (f" Did you mean {' or '.join(near)}?" if near else ""),
+            f"Nobody here is {typed!r}. {did_you_mean(typed.lower(), self.known)}",
             NextAction.of("See who is here", "mail", "status"),
         )

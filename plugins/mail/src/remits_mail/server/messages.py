@@ -144,10 +144,8 @@ def _listed(call: Call, conditions: Sequence[ColumnElement[bool]], limit: int, o
     found = call.db.scalars(
         select(Letter).where(*conditions).order_by(Letter.sent_at.desc()).offset(offset).limit(limit)
     ).all()
-    unread, total = (
-        _unread(call, found),
-        call.db.count(*conditions) if offset else call.db.total(found, limit, *conditions),
-    )
+    total = call.db.count(*conditions) if offset else call.db.total(found, limit, *conditions)
+    unread = _unread(call, found)
     views = [_view(each, unread=each.id in unread, most=LISTED_CHARACTERS) for each in found]
     return Letters(messages=views, **counts(views, total, offset))
 

@@ -143,6 +143,8 @@ class WorkOrder(Model):
     """The coding agent, in place of the role's or the supervisor's."""
     seconds: float | None = None
     """The time limit of one turn."""
+    dollars: float | None = None
+    """What one turn may cost, where its coding agent can keep to that."""
     paths: list[str] = []
     """Reserved for whoever is given the ticket, who is not given it while another holds them."""
     criteria: list[Criterion] = []

@@ -67,6 +67,8 @@ def _start(
         before = [each.id for each in stages[-len(group) :]]
     editing = [index for index, each in enumerate(stages) if trunk.get(each.role).mode is Mode.EDIT]
     last = editing[-1] if editing else -1
+    if acceptance and not editing:
+        app.warn("A role that only investigates proves nothing, so --acceptance is only words for it to go by.")
     stages[last] = stages[last].model_copy(update={"acceptance": criteria_of(acceptance)})
     plan = WorkloadPlan(intent=task, stages=stages, fail_fast=fail_fast)
     return submit(app, new=new_workload(app, plan, trunk), **fields)

@@ -24,6 +24,7 @@ from remits_workloads.plans import graph
 from remits_workloads.plans.model import Acceptance, LandingUnit, PlannedStage, WorkloadPlan
 
 SHOWN_OVERLAPS = 10
+_ACCEPTING = "Prove the whole, and mend what keeps it from passing."
 _DRAFTING = """Split this job into stages for separate workers, and change nothing yourself:
 
 {intent}
@@ -154,11 +155,8 @@ def _completed(
         added = {"paths": stage.paths or usual, "depends_on": [*stage.depends_on, *above]}
         stages.append(PlannedStage.model_validate(dict(stage) | added))
     if criteria := criteria_of(acceptance):
-        last, task = (
-            graph.last_of(graph.dependencies_of(stages)),
-            "Prove the whole, and mend what keeps it from passing.",
-        )
-        stages.append(PlannedStage(id="acceptance", task=task, depends_on=last, acceptance=criteria))
+        last = graph.last_of(graph.dependencies_of(stages))
+        stages.append(PlannedStage(id="acceptance", task=_ACCEPTING, depends_on=last, acceptance=criteria))
     try:
         return WorkloadPlan.model_validate(dict(written) | given(settings) | {"stages": graph.in_order(stages)})
     except graph.StageError as error:

@@ -10,6 +10,7 @@ from remits_cli import App, Code, Effect, command
 from remits_cli.hosting import not_installed
 from remits_cli.options import duration_option, given, together
 from remits_cli.text import parts_of
+from remits_tickets.api import plain_name
 from remits_tickets.contract.agents import Mode
 from remits_workloads import render
 from remits_workloads.codes import WorkloadCode
@@ -27,7 +28,7 @@ from remits_workloads.contract import (
     WorkloadRun,
     WorkloadView,
 )
-from remits_workloads.plans.model import CODER, WorkloadPlan, stage_name
+from remits_workloads.plans.model import CODER, WorkloadPlan
 
 tool_option = click.option(
     "--tool",
@@ -44,11 +45,13 @@ _skip_option = click.option(
 )
 
 
-def _dry_run_narrows(options: Mapping[str, Any]) -> Effect:
+def writes_unless_dry_run(options: Mapping[str, Any]) -> Effect:
     return Effect.DRY_RUN if options["dry_run"] else Effect.WRITE
 
 
-@command(narrow=_dry_run_narrows, render=render.workload, terminal=True, examples=["plan.json --budget-usd 20", "7"])
+@command(
+    narrow=writes_unless_dry_run, render=render.workload, terminal=True, examples=["plan.json --budget-usd 20", "7"]
+)
 @_plan_argument
 @click.option("--stage", multiple=True, metavar="A,B", help="Only these stages. The others are held.")
 @tool_option
@@ -74,7 +77,7 @@ def dispatch(app: App, plan: str, stage: str | None, to: str, send_mail: bool, s
     if send_mail and "mail" not in app.plugins.commands:
         raise not_installed("mail", "--send-mail")
     target = _target(app, plan)
-    name = stage_name(stage) if stage else _first_stage(app, target)
+    name = plain_name(stage) if stage else _first_stage(app, target)
     found = submit(app, **target, stages=[name], for_agent=to, skip_dep_check=skip_dep_check)
     [ticket_id] = (each.ticket_id for each in found.stages if each.id == name)
     if send_mail:

@@ -1,7 +1,6 @@
 """`workload sandboxes`: the clones of this machine's workers."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import click
 
@@ -11,6 +10,7 @@ from remits_cli import App, Code, Effect, Listing, Model, command, counts, group
 from remits_cli.options import limit
 from remits_cli.text import count, count_shown, table
 from remits_tickets.api import ticket_option
+from remits_workloads.commands.running import writes_unless_dry_run
 
 
 class SandboxView(Model):
@@ -46,10 +46,6 @@ def render_cleanup(done: SandboxCleanup) -> Iterator[str]:
     yield from table(rows, "  ")
 
 
-def _dry_run_narrows(options: Mapping[str, Any]) -> Effect:
-    return Effect.DRY_RUN if options["dry_run"] else Effect.WRITE
-
-
 dry_run_option = click.option("--dry-run", is_flag=True, help="Only show what would be removed.")
 
 
@@ -66,7 +62,7 @@ def listing(app: App, state: SandboxState | None, expired: bool, limit: int) -> 
     return SandboxList(sandboxes=list(map(_view, found[:limit])), **counts(found[:limit], len(found)))
 
 
-@command(narrow=_dry_run_narrows, local=True, render=render_cleanup, terminal=True, examples=["--all-terminal"])
+@command(narrow=writes_unless_dry_run, local=True, render=render_cleanup, terminal=True, examples=["--all-terminal"])
 @click.option("--sandbox-id", metavar="ID", help="This one.")
 @ticket_option(required=False)
 @click.option("--expired", is_flag=True, help="Those that are due to be removed.")
@@ -93,7 +89,7 @@ def cleanup(
     return _remove(app, chosen, dry_run=dry_run, force=force)
 
 
-@command(narrow=_dry_run_narrows, local=True, render=render_cleanup, terminal=True)
+@command(narrow=writes_unless_dry_run, local=True, render=render_cleanup, terminal=True)
 @dry_run_option
 def janitor(app: App, dry_run: bool) -> SandboxCleanup:
     """Remove the clones that are due, as `agent serve` and the service do every ten minutes."""

@@ -1,12 +1,10 @@
 """The order of stages."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 
-from remits_cli.text import some
-from remits_tickets.api import overlapping
+from remits_tickets.api import did_you_mean, overlapping
 from remits_workloads.plans.model import PlannedStage
 
 Dependencies = Mapping[str, Sequence[str]]
@@ -31,18 +29,14 @@ def in_order(stages: Sequence[PlannedStage]) -> list[PlannedStage]:
         if names.index(stage.id) != index:
             raise StageError(index, f"another stage is called {stage.id} too")
         for unknown in (each for each in stage.depends_on if each not in names):
-            raise StageError(index, f"{stage.id} depends on {unknown}, which is no stage. {near(unknown, names)}")
+            hint = did_you_mean(unknown, names)
+            raise StageError(index, f"{stage.id} depends on {unknown}, which is no stage. {hint}")
     try:
         depth = depths(dependencies_of(stages))
     except CycleError as error:
         cycle = error.args[1][::-1]
         raise StageError(names.index(cycle[0]), f"these wait for each other: {' -> '.join(cycle)}") from None
     return sorted(stages, key=lambda each: depth[each.id])
-
-
-def near(typed: str, names: Collection[str]) -> str:
-    found = get_close_matches(typed, names, 3)
-    return f"Did you mean {' or '.join(found)}?" if found else f"There are: {some(names, 12)}."
 
 
 def depths(graph: Dependencies) -> dict[str, int]:

@@ -1,4 +1,3 @@
-import re
 from enum import StrEnum
 from typing import Annotated
 
@@ -7,22 +6,18 @@ from pydantic import BeforeValidator, Field, StringConstraints
 from remits_cli import Model
 from remits_cli.fields import Label, Lowered
 from remits_cli.options import duration
+from remits_tickets.api import plain_name
 from remits_tickets.contract import PathPatterns
 
 MOST_STAGES = 100
 CODER = "coder"
 
 
-def stage_name(typed: object) -> str:
-    """`Tax Rules` and `tax_rules` are both `tax-rules`."""
-    return re.sub(r"[-_\s]+", "-", str(typed).strip().lower())
-
-
 def _prose(most: int) -> StringConstraints:
     return StringConstraints(strip_whitespace=True, min_length=1, max_length=most, pattern=r"^[^\x00]*$")
 
 
-StageName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=60), BeforeValidator(stage_name)]
+StageName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=60), BeforeValidator(plain_name)]
 TaskText = Annotated[str, _prose(20_000)]
 Duration = Annotated[
     float, BeforeValidator(lambda value: duration(f"{value:f}" if isinstance(value, float) else value))

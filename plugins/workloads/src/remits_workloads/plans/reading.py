@@ -10,8 +10,9 @@ from pydantic import ValidationError
 from remits_cli import Model, RemitsError
 from remits_cli.fields import explain
 from remits_cli.text import camel
+from remits_tickets.api import did_you_mean
 from remits_workloads.codes import WorkloadCode
-from remits_workloads.plans.graph import StageError, in_order, near
+from remits_workloads.plans.graph import StageError, in_order
 from remits_workloads.plans.model import MOST_STAGES, Acceptance, PlannedStage, WorkloadPlan
 
 M = TypeVar("M", bound=Model)
@@ -107,7 +108,8 @@ class PlanReader:
         found: dict[str, yaml.Node] = {}
         for key, value in node.value:
             if (field := known.get(re.sub(r"[-_\s]", "", (typed := self._text(key)).lower()))) is None:
-                raise self._fault(key, f"there is no field {typed!r}. {near(typed, [*map(camel, model.model_fields)])}")
+                hint = did_you_mean(typed, [*map(camel, model.model_fields)])
+                raise self._fault(key, f"there is no field {typed!r}. {hint}")
             if found.setdefault(field, value) is not value:
                 raise self._fault(key, f"{camel(field)} is given twice")
         return {field: value for field, value in found.items() if not _is_blank(value)}

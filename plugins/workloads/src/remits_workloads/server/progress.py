@@ -8,13 +8,13 @@ from remits_cli import Code, NextAction
 from remits_cli.text import clip
 from remits_platform.server.database import Transaction
 from remits_review.server.api import close_open_change
-from remits_tickets.contract import ChangeState, EarlierChange, TicketStatus, WorkerUsage, WorkOrder
+from remits_tickets.contract import ChangeState, EarlierChange, TicketStatus, WorkOrder
 from remits_tickets.server.api import PLATFORM, TicketHandle, withdraw
 from remits_workloads.codes import WorkloadCode
 from remits_workloads.contract import CANCEL, CONTINUE
 from remits_workloads.plans.graph import last_of
 from remits_workloads.server import judging
-from remits_workloads.server.standing import OVER, WorkloadHandle, find_workload
+from remits_workloads.server.standing import OVER, Allowance, WorkloadHandle, find_workload
 from remits_workloads.server.tables import Stage, StagePhase
 
 RESULTS_CHARACTERS = 100_000
@@ -65,12 +65,13 @@ def advance(workload: WorkloadHandle) -> None:
     for stage in (each for each in stages if each.phase in (StagePhase.STARTED, StagePhase.PROVEN)):
         judging.judge(row, stage, workload.tickets[stage.name])
     unfinished = [each for each in stages if each.phase not in OVER]
-    seconds_left = _check_budget(workload, has_more=any(each.phase != StagePhase.PROVEN for each in unfinished))
+    left = workload.allowance
+    _check_budget(workload, left, has_more=any(each.phase != StagePhase.PROVEN for each in unfinished))
     for stage in unfinished:
         if stage.phase == StagePhase.WAITING and not workload.obstacle(stage):
             start(workload, stage)
         handle, obstacle = workload.tickets[stage.name], workload.obstacle(stage)
-        amend(handle, seconds=min(stage.seconds, max(seconds_left, 1)))
+        amend(handle, seconds=min(stage.seconds, left.seconds or stage.seconds), dollars=left.dollars)
         _block(handle, obstacle and f"{_OUR_BLOCK}{row.ticket_id} waits for {obstacle[1]}")
     if unfinished:
         _block(workload.whole, f"{_OUR_BLOCK}{row.ticket_id} waits for its stages")
@@ -80,10 +81,8 @@ def advance(workload: WorkloadHandle) -> None:
 
 def start(workload: WorkloadHandle, stage: Stage) -> None:
     """From the changes and with the results of those before it that have passed."""
-    handle, passed = (
-        workload.tickets[stage.name],
-        [each for each in workload.before(stage.name) if each.phase == StagePhase.PASSED],
-    )
+    handle = workload.tickets[stage.name]
+    passed = [each for each in workload.before(stage.name) if each.phase == StagePhase.PASSED]
     stage.phase = StagePhase.STARTED
     amend(handle, starts_from=_changes(passed))
     if passed:
@@ -129,26 +128,19 @@ def _block(handle: TicketHandle, why: str | None) -> None:
             handle.record("unblocked", {}, author=PLATFORM)
 
 
-def _check_budget(workload: WorkloadHandle, *, has_more: bool) -> float:
-    """Asks once it is used up. Returns the seconds that are left."""
+def _check_budget(workload: WorkloadHandle, left: Allowance, *, has_more: bool) -> None:
+    """Asks once it is used up."""
     row, whole = workload.row, workload.whole
-    if not (row.budget_time or row.budget_usd):
-        return float("inf")
-    spent, before = workload.spent, WorkerUsage.model_validate(row.spent_before)
-    seconds_left = (row.budget_time or float("inf")) - (spent.seconds - before.seconds)
-    is_too_dear = bool(row.budget_usd and (spent.cost_usd or 0) - (before.cost_usd or 0) >= row.budget_usd)
-    was_over, row.is_over_budget = row.is_over_budget, has_more and (is_too_dear or seconds_left <= 0)
+    was_over, row.is_over_budget = row.is_over_budget, has_more and 0 in left
     if row.is_over_budget and not was_over:
-        budget = (
-            f"${row.budget_usd:.2f}" if is_too_dear else f"{timedelta(seconds=round(row.budget_time or 0))} of work"
-        )
+        time = timedelta(seconds=round(row.budget_time or 0))
+        budget = f"${row.budget_usd:.2f}" if left.dollars == 0 else f"{time} of work"
         question = f"Workload {row.ticket_id} has used up its budget of {budget}. May it use as much again?"
         whole.set_status(TicketStatus.AWAITING_RESPONSE)
         whole.ticket.question = f"{question}\n\nAnswer with one of: {CONTINUE}, {CANCEL}"
         whole.record("ask", {"question": question, "choices": [CONTINUE, CANCEL]}, author=PLATFORM)
     elif was_over and not row.is_over_budget:
         whole.give_back()
-    return seconds_left
 
 
 def _take_answer(workload: WorkloadHandle, answer: str) -> None:

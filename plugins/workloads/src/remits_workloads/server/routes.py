@@ -7,6 +7,7 @@ from remits_cli.text import some
 from remits_platform.contract import PlatformCode
 from remits_platform.server.calls import Call
 from remits_platform.server.routing import Routes
+from remits_tickets.api import did_you_mean
 from remits_tickets.contract import TicketStatus
 from remits_tickets.server.api import agent_labels
 from remits_workloads import contract
@@ -19,7 +20,6 @@ from remits_workloads.contract import (
     WorkloadRun,
     WorkloadView,
 )
-from remits_workloads.plans.graph import near
 from remits_workloads.server import progress
 from remits_workloads.server.creation import workload_of
 from remits_workloads.server.standing import OVER, WorkloadHandle
@@ -148,7 +148,7 @@ def _label(call: Call, typed: str) -> str:
     if found := next((each for each in labels if each.casefold() == typed.casefold()), None):
         return found
     raise WorkloadCode.AGENT_NOT_PRESENT(
-        f"No agent is called {typed!r}. {near(typed, labels) if labels else 'None is present.'}",
+        f"No agent is called {typed!r}. {did_you_mean(typed, labels)}",
         NextAction.of("See the agents", "agent", "list"),
     )
 

@@ -1,18 +1,19 @@
 """A workload with its stages and their tickets, as one call has opened it, and how each stands."""
 
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from sqlalchemy import select
 
 from remits_cli import NextAction
 from remits_cli.text import clip, some
 from remits_platform.server.calls import Call
+from remits_tickets.api import did_you_mean
 from remits_tickets.contract import TicketStatus, WorkerUsage, WorkOrder
 from remits_tickets.server.api import Claim, Ticket, TicketHandle, lock_tickets, usage_of
 from remits_workloads.codes import WorkloadCode
 from remits_workloads.contract import StageState, StageView, WorkloadState, WorkloadView
-from remits_workloads.plans.graph import ancestors, near
+from remits_workloads.plans.graph import ancestors
 from remits_workloads.plans.model import LandingUnit
 from remits_workloads.server.tables import Stage, StagePhase, Workload
 
@@ -22,6 +23,13 @@ _STATES = {
     TicketStatus.AWAITING_RESPONSE: StageState.ASKING,
     TicketStatus.PENDING_REVIEW: StageState.IN_REVIEW,
 }
+
+
+class Allowance(NamedTuple):
+    """What is left of each budget: 0 once it is used up, and None where there is none."""
+
+    seconds: float | None = None
+    dollars: float | None = None
 
 
 def find_workload(call: Call, ticket_id: int) -> Workload | None:
@@ -55,7 +63,7 @@ class WorkloadHandle:
 
     def named(self, names: list[str]) -> list[Stage]:
         for unknown in (name for name in names if name not in self.stages):
-            raise WorkloadCode.STAGE_NOT_FOUND(f"There is no stage {unknown}. {near(unknown, self.stages)}")
+            raise WorkloadCode.STAGE_NOT_FOUND(f"There is no stage {unknown}. {did_you_mean(unknown, self.stages)}")
         return [stage for name, stage in self.stages.items() if name in names]
 
     @cached_property
@@ -72,6 +80,14 @@ class WorkloadHandle:
     @cached_property
     def spent(self) -> WorkerUsage:
         return usage_of(self.db, [self.row.ticket_id, *(each.ticket_id for each in self.stages.values())])
+
+    @property
+    def allowance(self) -> Allowance:
+        row, before = self.row, WorkerUsage.model_validate(self.row.spent_before)
+        return Allowance(
+            row.budget_time and max(0, row.budget_time - self.spent.seconds + before.seconds),
+            row.budget_usd and max(0, round(row.budget_usd - (self.spent.cost_usd or 0) + (before.cost_usd or 0), 6)),
+        )
 
     @property
     def failed(self) -> list[str]:
