@@ -16,4 +16,4 @@ def did_you_mean(typed: str, names: Collection[str]) -> str:
     """A sentence with the names that are near an unknown one, or else with those that there are."""
     if near := get_close_matches(typed, names, 3):
         return f"Did you mean {' or '.join(near)}?"
-    return f"There are: {some(names, 12) or 'none'}."
+    return f"There are: {some(names, 12)}." if names else "There are none."

@@ -57,5 +57,6 @@ def roles(app: App, file: str | None) -> RoleList:
 @click.argument("role")
 def show(app: App, role: str) -> WorkerRole:
     """Show a role's settings and instructions, as trunk has them."""
+    found = TrunkRoles.fetched(app).get(role)
     app.suggest("See the others", "agent", "roles")
-    return TrunkRoles.fetched(app).get(role)
+    return found
