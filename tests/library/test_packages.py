@@ -2,6 +2,10 @@
 
 import os
 import socket
+import ssl
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 from hypothesis import given
@@ -11,6 +15,7 @@ from remits_components.packages.locks import fingerprint
 from remits_components.server.packages import distribution
 from remits_components.server.packages.installer import PackageSettings
 from support.backstage import database
+from support.certificates import self_signed
 from support.sources import ACTION, ASKING, SUITE, answer
 from support.wheels import LOCK, REQUIREMENTS, add_wheel, use_index
 
@@ -80,6 +85,26 @@ def test_bad_requirements_get_a_code_and_the_last_good_set_keeps_running(account
     account.push()
     assert account("components", "sync").code == "LOCK_MISMATCH"
     assert answer(account, "--no-stage") == "old 1.0"
+
+
+def test_an_index_is_trusted_with_the_certificate_that_pip_has_for_it(cli, program, tmp_path):
+    (folder := tmp_path / "simple/tones").mkdir(parents=True)
+    add_wheel(folder, "tones", "1.0")
+    certificate, key = self_signed(program("openssl"), tmp_path, is_authority=False)
+    (secure := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    user = type(cli)({name: value for name, value in cli.env.items() if "CERT" not in name}, cli.cwd)
+    user.ok("init", "acme", "--empty")
+    (repo := user.at("acme")).write(REQUIREMENTS, "tones")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as index:
+        index.socket = secure.wrap_socket(index.socket, server_side=True)
+        threading.Thread(target=index.serve_forever, daemon=True).start()
+        settings = f"[global]\nindex-url = https://127.0.0.1:{index.server_port}/simple\n"
+        user.write("home/.config/pip/pip.conf", settings)
+        refused = repo("components", "lock")
+        user.write("home/.config/pip/pip.conf", f"{settings}cert = {certificate}\n")
+        trusted = repo("components", "lock")
+        index.shutdown()
+    assert (refused.code, trusted.code) == ("INDEX_UNREACHABLE", None), trusted.stderr
 
 
 def test_a_run_gets_its_packages_read_only_and_fresh_and_none_of_the_platform(account, wheels):

@@ -3,6 +3,7 @@
 import configparser
 import os
 import re
+import ssl
 import subprocess
 import sys
 import threading
@@ -64,7 +65,7 @@ def _uv(
     from uv import find_uv_bin
 
     fixed = ["--only-binary", ":all:", "--python", sys.executable, "--no-python-downloads", "--color", "never"]
-    env = {**os.environ, **_index(platform), "UV_CACHE_DIR": str(cache_of(platform)), "UV_NO_WRAP": "1"}
+    env = {**_trust(), **os.environ, **_index(platform), "UV_CACHE_DIR": str(cache_of(platform)), "UV_NO_WRAP": "1"}
     env |= {"UV_HTTP_RETRIES": "0"} if argv[0] == "compile" else {}  # The client tries that again itself.
     with TemporaryDirectory() as scratch:
         # With a uv.toml here, uv takes no project's settings from the folders above.
@@ -130,8 +131,17 @@ def _index(platform: Platform) -> dict[str, str]:
         return others | {"UV_NO_INDEX": "1", "UV_FIND_LINKS": str(platform.folder / os.path.expanduser(chosen))}
     if os.environ.keys() & {"UV_DEFAULT_INDEX", "UV_INDEX_URL"}:
         return {}
+    return {"UV_DEFAULT_INDEX": url} if (url := _pip_setting("index-url")) else {}
+
+
+def _trust() -> dict[str, str]:
+    """By itself uv trusts only the authorities that it was built with, and so no company's proxy or index."""
+    file = _pip_setting("cert") or ssl.get_default_verify_paths().cafile
+    return {"SSL_CERT_FILE": os.path.expanduser(file)} if file else {}
+
+
+def _pip_setting(name: str) -> str | None:
     pip = configparser.RawConfigParser()
     with suppress(configparser.Error, UnicodeError):
         pip.read([*map(os.path.expanduser, _PIP_FILES), os.environ.get("PIP_CONFIG_FILE", "")], "utf-8-sig")
-    url = os.environ.get("PIP_INDEX_URL") or pip.get("global", "index-url", fallback=None)
-    return {"UV_DEFAULT_INDEX": url} if url else {}
+    return os.environ.get(f"PIP_{name.upper().replace('-', '_')}") or pip.get("global", name, fallback=None)
