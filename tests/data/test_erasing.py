@@ -13,6 +13,7 @@ from remits_data.server.erasing.matching import ERASED, Eraser
 from remits_runtime.server.api import Fingerprint
 from support.backstage import at_terminal, database, guest, member
 from support.contention import actions, allow_posts, meanwhile, records, run, stored
+from support.durable import finished
 from support.partner import partner
 from support.sources import outcomes
 from support.tickets import open_ticket
@@ -91,6 +92,21 @@ def test_a_customer_who_was_renamed_and_deleted_is_gone_from_everywhere_and_her_
     assert sorted(each["status"] for each in records(account, "event")) == ["CANCELLED", "COMPLETED", "SCHEDULED"]
     for command in (("runs",), ("test", "status"), ("activity", "inspect")):
         assert account(*command).code != "INTERNAL_ERROR"
+
+
+def test_the_addresses_that_a_failed_run_asked_are_erased_too(account):
+    looking = """
+        person = things.set("1", {"email": given["email"]})
+        ctx.commit()
+        ctx.rest(f"{given['url']}/people/{person['email']}")
+        raise KeyError
+    """
+    actions(account, Look=looking)
+    with partner(lambda _: {}) as (url, _):
+        failed = finished(account, "Look", url=url, email="perpetua@quillfeather.example")
+    assert "quillfeather" in failed["exchanges"][0]["name"]
+    erase(account, "things", "1")
+    assert places_with(account, "quillfeather") == set()
 
 
 def test_what_others_share_stays_and_is_named_and_it_takes_an_administrator(account):

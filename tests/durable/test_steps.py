@@ -74,6 +74,7 @@ def test_a_step_is_retried_with_the_same_key_and_its_failed_attempts_leave_nothi
         done = finished(account, "Flow", url=url)
         assert run(account, "Flow", url=url) == 3
     assert (done["result"], done["timeline"][0]["attempts"]) == (3, 3)
+    assert [each["name"] for each in done["exchanges"]] == [f"POST {url}"] * 3
     assert list(stored(account).values()) == [{"attempt": 3}] * 2
     keys = [each["body"]["key"] for each in seen]
     assert keys == [keys[0]] * 3 + [keys[3]] * 3

@@ -11,6 +11,7 @@ from remits_failures.server.recording import root_of
 from remits_failures.server.stand_ins import Disguise
 from remits_runtime.server.api import Failure, Sanitizer
 from support.backstage import eventually, follow
+from support.durable import settled, start
 from support.fleet import ACCEPT, COMPLETE, equipped, traces
 from support.landing import client_of
 from support.loop import CUSTOMERS, IBAN
@@ -68,6 +69,36 @@ def test_a_captured_case_fails_as_the_run_did_with_nothing_secret_in_it(account,
         "ada@example.com"
         not in (account.cwd / live.ok("test", "capture", run_id, "--name", "Erased")["path"]).read_text()
     )
+
+
+SETTLE = {
+    "py": """
+        def run(ctx):
+            ctx.sleep("rest", 0.01)
+            asked = ctx.approval("pay", "Pay?", choices=["yes", "no"], timeout_seconds=600)
+            if asked and asked["answer"] == "yes" and (told := ctx.wait_for("bank", "paid", timeout_seconds=600)):
+                raise KeyError(told["reference"])
+        """,
+    "groovy": """
+        sleep('rest', seconds: 0.01)
+        if (approval('pay', 'Pay?', choices: ['yes', 'no'], timeoutSeconds: 600)?.answer != 'yes') return
+        def told = waitFor('bank', 'paid', timeoutSeconds: 600)
+        if (told) throw new IllegalStateException(told.reference)
+        """,
+}
+
+
+def test_a_captured_case_gets_the_approval_and_the_signal_that_the_run_got(account, language):
+    live = account.with_env(REMITS_DATA_MODE="prod")
+    account.write(f"components/actions/new_Settle.{language}", SETTLE[language])
+    account.land()
+    run_id = start(live, "Settle")
+    [asked] = eventually(lambda: live.ok("ticket", "queue")["tickets"], 60)
+    do(live, "answer", asked["ticketId"], "--message", "yes")
+    live.ok("signal", "paid", "--data", '{"reference": "R-77"}')
+    assert settled(live, run_id)["timeline"][1]["answer"] == f"yes, by {live.ok('whoami')['email']}"
+    [case] = follow(live, eventually(lambda: (ran := live("test", "capture", run_id)).result and ran)).result["cases"]
+    assert (case["status"], "R-77" in case["error"]) == ("failed", True)
 
 
 def test_each_root_has_one_ticket_which_counts_its_runs_and_reopens(account):

@@ -20,7 +20,8 @@ def test_the_example_of_every_guide_passes(account):
         for path, text in guide["files"].items():
             account.write(path, text)
     assert account.ok("test", "run")["passed"] >= len(FAMILIES)
-    assert all(account.ok("guides")["calls"].values())
+    listed = account("guides")
+    assert (all(listed.result["calls"].values()), "\\n" in listed.stdout) == (True, False)
 
 
 def test_rules_fire_on_their_changes_and_a_cascade_is_cut_off(account):

@@ -112,6 +112,24 @@ def test_a_secret_that_is_logged_returned_and_sent_is_in_no_table_file_bundle_or
     assert [(name, trace) for name, text in places.items() for trace in (*TRACES, quote(VALUE)) if trace in text] == []
 
 
+def test_a_case_is_told_that_it_can_mock_a_secret_and_its_mock_ends_with_it(account):
+    suite = """
+        from remits import case
+
+        @case("mocked")
+        def mocked(ctx):
+            ctx.secret_mock("bank-key")
+            assert ctx.secret("BANK_KEY") == "made-up"
+
+        @case("bare")
+        def bare(ctx):
+            ctx.secret("BANK_KEY")
+        """
+    account.write("components/tests/new_Keys.py", suite)
+    mocked, bare = account("test", "run").result["cases"]
+    assert (mocked["status"], "ctx.secret_mock('BANK_KEY')" in bare["error"]) == ("passed", True)
+
+
 def test_a_secret_belongs_to_one_account_and_lane_and_each_use_is_audited(account, language):
     assert set_secret(account, "api-key", "first-value")["version"] == 1
     assert set_secret(account, "Api Key", "second-value\r\n")["version"] == 2

@@ -5,7 +5,7 @@ from textwrap import indent
 from typing import Any
 
 from remits_cli.text import camel, clip, printable
-from remits_failures.contract import Capture
+from remits_failures.contract import Capture, CapturedWait
 
 WIDTH = 100
 EXPECTATION = "Once it passes, assert what should have happened."
@@ -38,9 +38,6 @@ class PythonCase:
     def call(self, name: str, /, *arguments: Any, on: str = "ctx.", **options: Any) -> str:
         given = [*map(self.literal, arguments), *(f"{key}={self.literal(each)}" for key, each in options.items())]
         return on + name + self.joined(given, "()")
-
-    def plugin_call(self, name: str, /, **options: Any) -> str:
-        return self.call("call", name, **options)
 
     def checked(self, call: str) -> Iterator[str]:
         yield from (f"answer = {call}", 'assert answer["statusCode"] < 500')
@@ -83,7 +80,7 @@ class PythonCase:
     def _setting(self) -> Iterator[str]:
         capture = self.capture
         for name in capture.secrets:
-            yield self.plugin_call("secretMock", name=name, value=f"made-up-{name.lower()}")
+            yield self.call("secret_mock", name, f"made-up-{name.lower()}")
         for each in capture.documents:
             yield self.call("set", each.id, each.data, on=self.call("documents", each.collection) + ".")
         for request in capture.requests:
@@ -105,9 +102,16 @@ class PythonCase:
                 )
             )
         elif capture.has_waited:
-            yield from (self.call("event", capture.name, capture.input), self.call("travel", days=365))
+            yield self.call("event", capture.name, capture.input)
+            yield from map(self._ending, capture.waits)
+            yield self.call("travel", days=365)
         else:
             yield self.call(capture.family, capture.name, capture.input)
+
+    def _ending(self, wait: CapturedWait) -> str:
+        if wait.approval:
+            return self.call("answer", wait.approval, wait.data["answer"], by=wait.data["by"])
+        return self.call("signal", wait.signal, wait.data) if wait.signal else self.call("travel", seconds=wait.seconds)
 
 
 class GroovyCase(PythonCase):
@@ -123,9 +127,6 @@ class GroovyCase(PythonCase):
     def call(self, name: str, /, *arguments: Any, on: str = "", **options: Any) -> str:
         given = [*map(self.literal, arguments), *(f"{key}: {self.literal(each)}" for key, each in options.items())]
         return on + camel(name) + self.joined(given, "()")
-
-    def plugin_call(self, name: str, /, **options: Any) -> str:
-        return self.call("contextCall", name, **options)
 
     def checked(self, call: str) -> Iterator[str]:
         yield f"assert {call}.statusCode < 500"

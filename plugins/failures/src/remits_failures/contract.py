@@ -24,6 +24,15 @@ class CapturedRequest(Model):
     """Each has `statusCode`, `body` and perhaps `headers`, or else `timeout`."""
 
 
+class CapturedWait(Model):
+    """What ended a wait: an approval's answer, a signal, or else so many seconds."""
+
+    approval: str | None = None
+    signal: str | None = None
+    data: Any = None
+    seconds: int = 0
+
+
 class Capture(Model):
     """A failed run's input, what it read and what it was answered, with made-up values for secret ones."""
 
@@ -34,6 +43,7 @@ class Capture(Model):
     error: str
     input: Any
     has_waited: bool = False
+    waits: list[CapturedWait] = []
     documents: list[CapturedDocument] = []
     requests: list[CapturedRequest] = []
     model_replies: list[Any] = []

@@ -321,6 +321,10 @@ class Context:
         """The requests of this case so far, oldest first. Each has `method`, `url`, `params`, `headers` and `body`."""
         return list(map(_http.with_unpacked_body, self.call("restRequests", url=url, method=method)))
 
+    def secret_mock(self, name: str, value: str = "made-up") -> None:
+        """For the rest of this case, `secret` gives this value, and nothing need be stored under that name."""
+        self.call("secretMock", name=name, value=value)
+
     def ai_mock(self, *replies: str | Document) -> None:
         """Queue the model's next replies in this case: text, `{"tool": …, "input": …}`, or a stored turn."""
         self.call("aiMock", replies=replies)

@@ -40,7 +40,7 @@ def render(guide: Guide) -> Iterator[str]:
     yield from guide.text.splitlines()
     yield from ("", "## Calls", "")
     for call, meaning in guide.calls.items():
-        yield from (call, f"    {meaning}")
+        yield from (call, *(f"    {line}" for line in meaning.splitlines() if line))
 
 
 def _family(text: str) -> str:

@@ -1,5 +1,6 @@
 """Makes a `Capture` of a failed run, from its journal."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
@@ -7,7 +8,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from remits_failures.contract import Capture, CapturedDocument, CapturedRequest
+from remits_failures.contract import Capture, CapturedDocument, CapturedRequest, CapturedWait
 from remits_failures.server.stand_ins import Disguise
 from remits_runtime.server.api import SYSTEM_FIELDS, AnsweredCall, FailedRun, collection_key
 
@@ -40,15 +41,16 @@ def capture_of(failed: FailedRun) -> Capture | None:
         gaps.add("It was sent a file that is not text, whose content is not here.")
     if any(call.address and call.answer and "file" in call.answer for call in calls):
         gaps.add("It saved an answer as a file, whose content is not here.")
-    if failed.has_waited:
-        gaps.add("It had waited. Add the signals and approvals that it got, and what its earlier steps read.")
+    if failed.waits:
+        gaps.add("It had waited, and what its steps read before that is not here.")
     whole = Capture(
         family=definition.family,
         name=definition.name,
         extension=PurePosixPath(definition.files.get("source", ("",))[0]).suffix.lower(),
         error=mask.line(str(failed.failure)),
         input=_request(failed.input) if is_request else failed.input,
-        has_waited=failed.has_waited,
+        has_waited=bool(failed.waits),
+        waits=list(_waits(failed)),
         documents=documents[-MOST_DOCUMENTS:],
         requests=_requests(calls),
         model_replies=[_reply(call.answer[0]) for call in calls if call.kind == "turn" and call.answer],
@@ -61,7 +63,10 @@ def capture_of(failed: FailedRun) -> Capture | None:
 def disguised(capture: Capture, disguise: Disguise) -> Capture:
     documents = [[each.id, each.data] for each in capture.documents]
     requests = [[each.url, each.responses] for each in capture.requests]
-    given, documents, requests, replies = disguise.of([capture.input, documents, requests, capture.model_replies])
+    waits = [[each.signal, each.data] for each in capture.waits]
+    given, documents, requests, replies, waits = disguise.of(
+        [capture.input, documents, requests, capture.model_replies, waits]
+    )
     return capture.model_copy(
         update={
             "input": given,
@@ -74,14 +79,28 @@ def disguised(capture: Capture, disguise: Disguise) -> Capture:
                 for each, (url, responses) in zip(capture.requests, requests, strict=True)
             ],
             "model_replies": replies,
+            "waits": [
+                each.model_copy(update={"signal": signal, "data": data})
+                for each, (signal, data) in zip(capture.waits, waits, strict=True)
+            ],
         }
     )
 
 
 def _fitting(whole: Capture, disguise: Disguise) -> Capture | None:
     gaps = [*whole.gaps, "What it read and was answered is too large to be here."]
-    bare = whole.model_copy(update={"documents": [], "requests": [], "model_replies": [], "gaps": gaps})
+    bare = whole.model_copy(update={"documents": [], "requests": [], "model_replies": [], "waits": [], "gaps": gaps})
     return next((disguised(each, disguise) for each in (whole, bare) if len(to_json(each)) <= MOST_BYTES), None)
+
+
+def _waits(failed: FailedRun) -> Iterator[CapturedWait]:
+    for wait in failed.waits:
+        if wait.kind == "approval" and wait.value is not None:
+            yield CapturedWait(approval=wait.name, data=wait.value)
+        elif wait.kind == "wait" and wait.value is not None:
+            yield CapturedWait(signal=wait.signal, data=wait.value)
+        elif wait.wake_at:
+            yield CapturedWait(seconds=max(0, math.ceil((wait.wake_at - wait.started_at).total_seconds())) + 1)
 
 
 def _documents(calls: Sequence[AnsweredCall]) -> Iterator[CapturedDocument]:

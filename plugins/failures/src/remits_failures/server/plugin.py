@@ -35,6 +35,8 @@ def remits_copies(scope: DataScope) -> Iterator[Copies]:
         "requests.*.url",
         "requests.*.responses",
         "modelReplies",
+        "waits.*.signal",
+        "waits.*.data",
     )
     yield Copies("captured runs", FailureRecord, scope.owns(FailureRecord), [f"capture.{part}" for part in parts])
 

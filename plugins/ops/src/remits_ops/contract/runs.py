@@ -60,6 +60,8 @@ class RunMoment(Model):
     key: str | None = None
     """Of the signal that it waits for."""
     until: datetime | None = None
+    answer: str | None = None
+    """To an approval, with who gave it."""
 
 
 class RunExchange(Model):

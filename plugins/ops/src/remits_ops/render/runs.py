@@ -101,6 +101,7 @@ def _moment(moment: RunMoment) -> tuple[str, ...]:
         moment.attempts > 1 and count(moment.attempts, "attempt"),
         moment.key and f"for {moment.key}",
         moment.until and f"until {timestamp(moment.until)}",
+        moment.answer and clip(moment.answer, 120),
         moment.error and clip(moment.error, 120),
     ]
     return timestamp(moment.at), moment.kind, moment.name, moment.status, ", ".join(str(n) for n in notes if n)

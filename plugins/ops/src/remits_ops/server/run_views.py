@@ -37,7 +37,17 @@ from remits_platform.server.tasks import (
     task_families,
     visible_task,
 )
-from remits_runtime.server.api import IS_WAITING, AiTurn, Handle, Masks, Record, RecordKind, RunResult, timeline_of
+from remits_runtime.server.api import (
+    IS_WAITING,
+    AiTurn,
+    Handle,
+    Masks,
+    Record,
+    RecordKind,
+    RunResult,
+    earlier_requests,
+    timeline_of,
+)
 
 LONG_RUNNING = timedelta(hours=1)
 MOST_TURNS = 50
@@ -138,6 +148,8 @@ def detail(call: Call, task: Task) -> RunDetail:
     mask = Masks(call).of(about.account_id or task.account_id)
     given = mask.data((_request_of(db, task) if about.input is None else about.input) if shown else None)
     ending = RunResult.model_validate(handle.ending if handle and shown else {}).masked(mask)
+    sent = earlier_requests(db, task.id, mask)
+    sent += [each for each in ending.requests if each not in sent]
     return RunDetail(
         **run.model_dump(by_alias=False, exclude={"error"}),
         error=mask.text(run.error) if run.error else ending.error.message if ending.error else None,
@@ -149,14 +161,14 @@ def detail(call: Call, task: Task) -> RunDetail:
         components=(facts := RunFacts.of_any(receipt)).components,
         reruns=facts.reruns if shown else [],
         timeline=[RunMoment(**each) for each in timeline_of(db, task.id, mask)] if shown else [],
-        exchanges=sorted(_exchanges(db, task, run, ending), key=lambda each: each.at) if shown else [],
+        exchanges=sorted(_exchanges(db, task, run, sent), key=lambda each: each.at) if shown else [],
         failure=(ending.error.details or {}).get("failure") if ending.error else None,
         receipt_id=receipt.id,
     )
 
 
-def _exchanges(db: Transaction, task: Task, run: TaskView, ending: RunResult) -> Iterator[RunExchange]:
-    for sent in ending.requests:
+def _exchanges(db: Transaction, task: Task, run: TaskView, requests: list[dict[str, Any]]) -> Iterator[RunExchange]:
+    for sent in requests:
         answer = sent["error"] or f"{sent['statusCode']} in {sent['durationMs']} ms"
         yield RunExchange(
             at=sent["at"],

@@ -194,6 +194,8 @@ abstract class Context extends Script {
         contextCall(options + [url: url], 'restRequests').collect { Bodies.withUnpackedBody((Map) it) }
     }
 
+    void secretMock(String name, String value = 'made-up') { contextCall('secretMock', name: name, value: value) }
+
     void aiMock(Object... replies) { contextCall('aiMock', replies: replies as List) }
 
     List runEvents() { contextCall('runEvents') }

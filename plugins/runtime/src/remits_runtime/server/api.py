@@ -9,7 +9,7 @@ from remits_runtime.server.documents.shapes import Shape
 from remits_runtime.server.documents.storage import SYSTEM_FIELDS, Change, DocumentRow, rows_of
 from remits_runtime.server.durable.events import keyed_event, queue_first
 from remits_runtime.server.durable.signals import send_signal
-from remits_runtime.server.durable.timelines import IS_WAITING, timeline_of
+from remits_runtime.server.durable.timelines import IS_WAITING, earlier_requests, timeline_of
 from remits_runtime.server.files.storage import FILE_ID, FileRow, StoredFiles, remove_files
 from remits_runtime.server.hookspecs import Cipher, Runner, SecretStore
 from remits_runtime.server.http.inbound.url_tokens import URL_TOKEN_PREFIX, UrlTokenScope, by_token
@@ -124,6 +124,7 @@ __all__ = [
     "digest_of_marks",
     "digits_of",
     "durable_family",
+    "earlier_requests",
     "fields_of",
     "find_handle",
     "fraction",

@@ -265,6 +265,8 @@ class RunState(InDataMode, Table):
     """The time that its rate limit has given it."""
     attempts: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
     """The latest that failed or were interrupted."""
+    requests: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON)
+    """The latest that it sent before it waited or failed, masked."""
 
 
 class RunStep(InDataMode, Table):

@@ -149,7 +149,8 @@ def read(run: Run, request: SecretRef) -> str:
     if request.name not in already_read:
         with run.call(Effect.WRITE) as call:
             call.audited = False
-            value = vault.unseal(call.platform, _find(call, request.name))
+            hint = f" A case can mock it: ctx.secret_mock({request.name!r})." if run.is_test else ""
+            value = vault.unseal(call.platform, _find(call, request.name, hint))
             run.redactor.lend(request.name, value)
             _record(call, "read", [request.name], component=run.source_bcd)
         already_read[request.name] = value
@@ -192,11 +193,11 @@ def _renew(call: Call, secret: Secret, value: str) -> None:
     secret.version, secret.updated_by, secret.updated_at = secret.version + 1, call.principal.email, now()
 
 
-def _find(call: Call, name: str) -> Secret:
+def _find(call: Call, name: str, hint: str = "") -> Secret:
     if secret := call.db.get(Secret, (*call.row_scope.values(), name)):
         return secret
     raise SecretCode.SECRET_NOT_FOUND(
-        f"Account {call.account_id} has no secret {name} in {call.world.data_mode} mode.",
+        f"Account {call.account_id} has no secret {name} in {call.world.data_mode} mode.{hint}",
         _LIST,
         fix=f"Store it with `remits-cli secrets set {name} --data-mode {call.world.data_mode}`.",
     )

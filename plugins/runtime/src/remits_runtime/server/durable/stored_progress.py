@@ -21,7 +21,7 @@ from remits_runtime.server.workers.launcher import WorkerLost
 
 NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 MOST_INTERRUPTIONS = 5
-KEPT_ATTEMPTS = 50
+KEPT_ATTEMPTS = KEPT_REQUESTS = 50
 TAKEN_AWAY = "its task was ended, or given to another process"
 
 _FORGET = [delete(each).filter_by(task_id=bindparam("task")) for each in (RunCall, MapItem)]
@@ -115,6 +115,11 @@ def next_due(db: Transaction, task_id: str) -> datetime:
 
 def note_attempt(state: RunState, outcome: str, error: str | None) -> None:
     state.attempts = [*state.attempts, {"at": iso_time(now()), "outcome": outcome, "error": error}][-KEPT_ATTEMPTS:]
+
+
+def note_requests(state: RunState, run: Run) -> None:
+    if sent := run.traces.requests:
+        state.requests = [*(state.requests or ()), *sent][-KEPT_REQUESTS:]
 
 
 def obstacle(db: Transaction, task: Task) -> str | None:

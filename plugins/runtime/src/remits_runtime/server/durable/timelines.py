@@ -18,7 +18,7 @@ IS_WAITING = (Task.status == TaskStatus.QUEUED) & _WAITS
 
 
 def timeline_of(db: Transaction, task_id: str, mask: Sanitizer) -> list[dict[str, Any]]:
-    """Oldest first. Each has `at`, `kind`, `name` and `status`, and may have `attempts`, `error`, `key` and `until`."""
+    """Oldest first. Each has `at`, `kind`, `name` and `status`; some `attempts`, `error`, `key`, `until`, `answer`."""
     state = db.get(RunState, task_id)
     found: list[dict[str, Any]] = [
         {
@@ -42,6 +42,18 @@ def timeline_of(db: Transaction, task_id: str, mask: Sanitizer) -> list[dict[str
                 "error": mask.text(error) if error else None,
                 "key": mask.text(step.signal) if step.kind == "wait" and step.signal else None,
                 "until": None if step.ended_at else step.wake_at,
+                "answer": mask.text(_answer(step)) if step.kind == "approval" and step.ended_at else None,
             }
         )
     return sorted(found, key=lambda each: each["at"])
+
+
+def earlier_requests(db: Transaction, task_id: str, mask: Sanitizer) -> list[dict[str, Any]]:
+    """Those that a run sent before it waited or failed, as `RunResult.requests` has those of its last attempt."""
+    state = db.get(RunState, task_id)
+    return list(mask.data(state.requests)) if state and state.requests else []
+
+
+def _answer(approval: RunStep) -> str:
+    given = approval.value
+    return f"{given['answer']}, by {given['by']}" if isinstance(given, dict) else "no answer in time"

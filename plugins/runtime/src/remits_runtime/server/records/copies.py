@@ -32,7 +32,8 @@ def copies_in(platform: Platform, scope: DataScope) -> Iterator[Copies]:
     for kind, place in _RECORDS.items():
         texts = ["description", "error", "content", "body", "revisions.*.error"]
         yield Copies(place, Record, [*scope.owns(Record), Record.kind == kind], texts)
-    ending = [f"ending.{part}" for part in ("value", "logs", "warnings", "error.message", "error.details")]
+    sent = "requests.*.url", "requests.*.error"
+    ending = [f"ending.{part}" for part in ("value", "logs", "warnings", "error.message", "error.details", *sent)]
     yield Copies("task results", Handle, [Handle.task_id.in_(scope.tasks)], ending)
     yield Copies("log lines", LogEntry, scope.owns(LogEntry), ["entry.textPayload", "entry.jsonPayload", "folded"])
     yield Copies("model turns", AiTurn, scope.owns(AiTurn), ["request.messages", "response.choices"])
@@ -40,7 +41,7 @@ def copies_in(platform: Platform, scope: DataScope) -> Iterator[Copies]:
     yield Copies("steps", RunStep, scope.owns(RunStep), ["key", "name", "value", "signal"], needed_by="task_id")
     yield Copies("steps", RunStep, scope.owns(RunStep), ["failure.message", "failure.values"])
     yield Copies("steps", RunCall, scope.owns(RunCall), ["step", "answer", "error"], needed_by="task_id")
-    yield Copies("steps", RunState, scope.owns(RunState), ["event_key", "leaving", "attempts.*.error"])
+    yield Copies("steps", RunState, scope.owns(RunState), ["event_key", "leaving", "attempts.*.error", *sent])
     yield Copies("signals", PendingSignal, scope.owns(PendingSignal), ["key", "data"])
     items = scope.owns(MapItem)
     yield Copies("map items", MapItem, [*items, ~MapItem.is_done], ["input"], needed_by="task_id")

@@ -7,6 +7,7 @@ from remits_components.server.api import LayerEntry
 from remits_platform.server.hooks import surviving
 from remits_runtime.server.runs.failures import Failure
 from remits_runtime.server.runs.run import Run
+from remits_runtime.server.transactions.journal import Step
 
 
 class AnsweredCall(NamedTuple):
@@ -40,9 +41,11 @@ class FailedRun:
         ]
 
     @property
-    def has_waited(self) -> bool:
+    def waits(self) -> list[Step]:
+        """Its sleeps, approvals, maps and waits for a signal, in order."""
         journal = self.run.attempts.failed
-        return bool(journal and any(step.kind != "step" for step in journal.steps.values()))
+        steps = journal.steps | journal.changes.steps if journal else {}
+        return sorted((each for each in steps.values() if each.kind != "step"), key=lambda each: each.number)
 
 
 def announce(failed: FailedRun) -> None:

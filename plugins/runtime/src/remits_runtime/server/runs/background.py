@@ -22,6 +22,7 @@ from remits_runtime.server.durable.stored_progress import (
     StoredProgress,
     next_due,
     note_attempt,
+    note_requests,
     obstacle,
     prepare_again,
     state_of,
@@ -147,6 +148,7 @@ def go_on(run: Run, payload: BackgroundRun, progress: StoredProgress, store: Sto
     with run.database.write() as db:
         if not job.stop.asked and job.holds_task(db):
             limits.release(job.platform, db, state := progress.state(db))
+            note_requests(state, run)
             if ending:
                 run.transaction.with_each_commit(db)
                 ended = _failed(run, db, state, settings, payload, ending, store)
