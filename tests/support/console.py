@@ -96,6 +96,8 @@ def furnish(repo):
     eventually(lambda: live.ok("ticket", "queue", "--awaiting-response")["total"])
 
     workload = half_done_workload(repo)
+    lesson = ["--summary", f"Totals are rounded once. {MARKUP}", "--component", "Post Invoice", "--ticket", resolved]
+    note = repo.ok("knowledge", "note", *lesson)["noteId"]
     lane = repo.ok("components", "lanes")["lanes"][0]["laneId"]
     return lists_of(repo) | {
         "prod-board": f"{prod}/tickets",
@@ -117,6 +119,10 @@ def furnish(repo):
         "corpus": f"{test}/corpora/expenses",
         "corpus-comparison": f"{test}/corpora/expenses?base={base}&head={head}",
         "source": f"{test}/components/source/components/actions/{action.name}",
+        "search-hits": f"{test}/search?q=rounded+totals",
+        "search-note": f"{test}/search/note/{note}",
+        "search-doc": f"{test}/search/doc/{repo.ok('docs', 'list')['docs'][0]['docId']}",
+        "search-guide": f"{test}/search/guide/rule",
         "lane": f"{test}/components/lanes?lane-id={lane}",
     }
 
@@ -147,6 +153,6 @@ def half_done_workload(repo):
 def lists_of(repo):
     """The pages that an empty account has too."""
     ours = "tickets tickets/list tickets/new reviews runs data tests verifications corpora components"
-    ours += " components/lanes components/variants components/history workloads mail"
+    ours += " components/lanes components/variants components/history workloads mail search"
     pages = {"inbox": "/", "overview": f"{path_of(repo)}/", "service": "/service", "repositories": "/repositories"}
     return pages | {"files": "/files"} | {each.replace("/", "-"): f"{path_of(repo)}/{each}" for each in ours.split()}

@@ -42,6 +42,7 @@ CATALOG = {
         ("components",),
     ),
     "platform": FirstParty(("platform", "accounts"), ("daemon", "components[server]", *_RUNNING)),
+    "recall": FirstParty(("recall", "memory", "knowledge", "docs", "transcripts")),
     "reports": FirstParty(needs=("ui",)),
     "review": FirstParty(needs=("tickets",)),
     "runtime": FirstParty(("guides",), ("components",)),

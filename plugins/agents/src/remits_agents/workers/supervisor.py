@@ -17,6 +17,7 @@ from remits_agents.workers.clones import Clones
 from remits_agents.workers.expiry import expire_clones
 from remits_agents.workers.folder import FOLDER, HANDED_IN, LAST_RUN, LAUNCH, RUN, WorkerFolder
 from remits_agents.workers.handover import hand_in_late, last_report, prepare_clone
+from remits_agents.workers.recollection import recalled_for
 from remits_agents.workers.tmux import Tmux
 from remits_cli import EMBEDDED, App, Checkout, Exit, RemitsError
 from remits_cli.hosting import SESSIONS, detach
@@ -214,6 +215,7 @@ class Supervisor:
             "claimSeconds": work.claim_seconds,
             "seconds": order.seconds,
         }
+        brief = brief.model_copy(update={"hits": [] if resumed else recalled_for(source.app, ticket, work.token)})
         prompt = briefing.prompt(ticket, rights, brief, resumed=bool(resumed), commands=self.app.plugins.commands)
         with self.app.home.lock(name):
             if edits:

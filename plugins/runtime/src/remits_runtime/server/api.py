@@ -15,7 +15,7 @@ from remits_runtime.server.hookspecs import Cipher, Runner, SecretStore
 from remits_runtime.server.http.inbound.url_tokens import URL_TOKEN_PREFIX, UrlTokenScope, by_token
 from remits_runtime.server.http.payloads import parsed
 from remits_runtime.server.http.sealed import SEALED_TABLES
-from remits_runtime.server.masking.masks import Masks
+from remits_runtime.server.masking.masks import Masks, live_sanitizer
 from remits_runtime.server.masking.sanitizing import Sanitizer, refuse_masks, texts_in
 from remits_runtime.server.records.failed_runs import AnsweredCall, FailedRun
 from remits_runtime.server.records.log_search import LogSearch
@@ -36,6 +36,7 @@ from remits_runtime.server.runs.pin_summary import sensitive_in
 from remits_runtime.server.runs.run import Run, require_safe_to_run
 from remits_runtime.server.runs.traces import Traces
 from remits_runtime.server.schema_changes.backfill import Backfill, Migrated
+from remits_runtime.server.settings import RuntimeSettings
 from remits_runtime.server.shared.collection import MaskedValue, SharedCollection
 from remits_runtime.server.shared.importing import ImportOutcome, ImportRow, RowProblem, import_documents
 from remits_runtime.server.shared.listing import CollectionSummary, shared_collections
@@ -101,6 +102,7 @@ __all__ = [
     "RunResult",
     "Runner",
     "RuntimeCode",
+    "RuntimeSettings",
     "Sanitizer",
     "SecretStore",
     "Severity",
@@ -131,6 +133,7 @@ __all__ = [
     "has_begun",
     "import_documents",
     "keyed_event",
+    "live_sanitizer",
     "lock_documents",
     "offered_tools",
     "opened",

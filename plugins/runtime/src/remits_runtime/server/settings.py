@@ -18,6 +18,8 @@ class ModelPrice(Strict):
 
 
 class RuntimeSettings(Model):
+    """Read them with `platform.settings_of`."""
+
     ai_url: str | None = None
     """The base of an OpenAI-compatible API, up to and without `/chat/completions`."""
     ai_key: str | None = None

@@ -27,12 +27,12 @@ class LandedTree:
     def __init__(self, platform: Platform, account: Account, commit: str) -> None:
         mirror = platform.folder / "mirrors" / f"{account.id}.git"
         self._git = Git(mirror, os.environ).with_env(GIT_DIR=str(mirror))
-        self._commit, self._tree = commit, f"{commit}:{account.folder}"
+        self.commit, self._tree = commit, f"{commit}:{account.folder}"
 
     @property
     def is_here(self) -> bool:
         """On a team platform, only the process that made a landing is sure to have its commit."""
-        return (self._git.folder / "objects").exists() and bool(self._git.commit(self._commit))
+        return (self._git.folder / "objects").exists() and bool(self._git.commit(self.commit))
 
     def files(self, suffixes: tuple[str, ...]) -> dict[str, str]:
         """By path in the account's folder, the ids of the plain files that are no larger than a component's."""

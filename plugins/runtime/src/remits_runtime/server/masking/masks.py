@@ -6,9 +6,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, false, or_, select
 
-from remits_cli import World
+from remits_cli import DataMode, World
 from remits_components.server.api import Family, Pin, pin_of, staged_texts
 from remits_platform.server.calls import Call
+from remits_platform.server.database import Database
+from remits_platform.server.hooks import Platform
 from remits_platform.server.tasks import Task
 from remits_runtime.server.documents.schemas import sensitive_names
 from remits_runtime.server.http.payloads import bodies_of
@@ -19,6 +21,11 @@ from remits_runtime.server.tables import LogEntry, Record
 
 MOST_NEIGHBOURS = 200
 _WRITTEN_BY_USERS = {"textPayload", "jsonPayload"}
+
+
+def live_sanitizer(platform: Platform, account_id: int, data_mode: DataMode) -> Sanitizer:
+    """By an account's secrets and landed Schemas, for work that has no caller."""
+    return sanitizer_for(platform, _marks_of(platform.database, account_id), account_id, data_mode)
 
 
 class Masks:
@@ -62,7 +69,7 @@ class Masks:
 
     def _marked_for(self, account_id: int) -> frozenset[str]:
         with self._database.at_one_moment():
-            return self._committed(World(repo_account_id=account_id, execution_account_id=account_id)) | self._callers
+            return _marks_of(self._database, account_id) | self._callers
 
     @cached_property
     def _callers(self) -> frozenset[str]:
@@ -73,12 +80,7 @@ class Masks:
             return frozenset()
         with self._database.read() as db:
             schemas = staged_texts(db, self._call, Family.SCHEMA, "schema")
-        return self._committed(claim).union(*map(sensitive_names, schemas))
-
-    def _committed(self, world: World) -> frozenset[str]:
-        with self._database.read() as db:
-            pin = pin_of(db, world, None)
-        return summary_of_pin(self._database, pin).sensitive
+        return _committed_marks(self._database, claim).union(*map(sensitive_names, schemas))
 
     def _learn_chain(self, account_id: int, thread: str, task_id: str | None) -> Sanitizer:
         chain = {"account_id": account_id, "data_mode": self._call.world.data_mode.value, "thread": thread}
@@ -89,6 +91,16 @@ class Masks:
             ]
             task = db.get(Task, task_id) if task_id else None
         return _knowing(self.of(account_id), [*known, task.payload.get("input") if task else None])
+
+
+def _marks_of(database: Database, account_id: int) -> frozenset[str]:
+    return _committed_marks(database, World(repo_account_id=account_id, execution_account_id=account_id))
+
+
+def _committed_marks(database: Database, world: World) -> frozenset[str]:
+    with database.read() as db:
+        pin = pin_of(db, world, None)
+    return summary_of_pin(database, pin).sensitive
 
 
 def _knowing(mask: Sanitizer, stored: object) -> Sanitizer:

@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import re
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -92,6 +93,11 @@ class Sanitizer(Redactor):
         """The run has asked for this secret. From now on `require_storable` refuses it."""
         self.learn(secret)
         self._lent[name] = encoded_forms(secret)
+
+    @property
+    def fingerprint(self) -> int:
+        """Nearly always another when it knows other secrets or fields. It is too short to confirm a guess at one."""
+        return zlib.crc32(repr([sorted(self._learned), sorted(self.sensitive)]).encode()) & 0xFFFF
 
     @property
     def has_lent(self) -> bool:

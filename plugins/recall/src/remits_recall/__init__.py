@@ -1,0 +1,1 @@
+"""Searches what a team already knows."""

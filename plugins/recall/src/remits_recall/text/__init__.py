@@ -1,0 +1,1 @@
+"""Pure functions on text, which both halves use."""
