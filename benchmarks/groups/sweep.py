@@ -98,6 +98,7 @@ def _day(repo: Cli, interface: Interface, round: int) -> Iterator[tuple[list[str
         result = envelope["result"]
         fields = (result["run"] if isinstance(result.get("run"), dict) else {}) | result
         fields |= next(iter(result["stages"]), {}) if "workloadId" in result else {}
+        fields |= result["docs"][0] if argv[:2] == ["docs", "add"] else {}
         known |= {name: value for name, value in fields.items() if name.endswith(("Id", "Key")) and value}
         if alias:
             known[alias] = next(value for name, value in result.items() if name.endswith("Id"))

@@ -6,9 +6,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-
 from benchmarks.questions import history, questions
 from benchmarks.questions.asking import answered, by_rank_bm25, by_recall, indexed, with_history, with_settings
+
 from support.backstage import eventually
 from support.recall import hits
 from support.tickets import do, open_ticket
@@ -23,7 +23,11 @@ def started(user, **settings):
 
 def has_model_process(repo):
     threads = Path(f"/proc/{repo.ok('platform', 'status')['pid']}/task").glob("*/children")
-    return any(b"model_process" in Path(f"/proc/{pid}/cmdline").read_bytes() for each in threads for pid in each.read_text().split())
+    return any(
+        b"model_process" in Path(f"/proc/{pid}/cmdline").read_bytes()
+        for each in threads
+        for pid in each.read_text().split()
+    )
 
 
 @pytest.mark.parametrize("settings", [{"embeddingModel": None}, {}], ids=["words", "embeddings"])
@@ -45,7 +49,10 @@ def test_meaning_follows_changes_keeps_to_its_world_and_the_model_leaves_when_id
     coded = open_ticket(repo, "--description", "It was refused with ERR_7731.", subject="Upload fails")
     repo.ok("docs", "add", repo.write("../leave.md", "# Leave\n\nStaff get thirty days of holiday."))
     assert repo.ok("recall", "ice cream melted in the van")["byMeaning"]
-    assert [hits(repo, each)[0]["id"] for each in ("ice cream melted in the van", "ERR_7731")] == [str(frozen), str(coded)]
+    assert [hits(repo, each)[0]["id"] for each in ("ice cream melted in the van", "ERR_7731")] == [
+        str(frozen),
+        str(coded),
+    ]
     assert [each["title"] for each in repo.ok("docs", "search", "employee vacation", "--semantic")["hits"]] == ["Leave"]
     assert hits(repo, "ice cream melted in the van", "--data-mode", "prod", "--category", "ticket") == []
     assert [hits(repo, each) for each in ("who won the football world cup", "quantum marmalade")] == [[], []]
@@ -73,11 +80,21 @@ def test_a_provider_gets_only_masked_text_and_another_model_embeds_everything_ag
 
     class Provider(BaseHTTPRequestHandler):
         def do_POST(self):
-            asked.append((self.path, self.headers["Authorization"], body := json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
+            asked.append(
+                (
+                    self.path,
+                    self.headers["Authorization"],
+                    body := json.loads(self.rfile.read(int(self.headers["Content-Length"]))),
+                )
+            )
             vectors = [[1, 0.1] if "gnu" in text or "wildebeest" in text else [0.1, 1] for text in body["input"]]
             self.send_response(200)
             self.end_headers()
-            self.wfile.write(json.dumps({"data": [{"index": place, "embedding": each} for place, each in enumerate(vectors)]}).encode())
+            self.wfile.write(
+                json.dumps(
+                    {"data": [{"index": place, "embedding": each} for place, each in enumerate(vectors)]}
+                ).encode()
+            )
 
     repo = started(cli)
     ticket = open_ticket(repo, "--description", "password: hunter2hunter", subject="The gnu has escaped")

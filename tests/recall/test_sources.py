@@ -38,9 +38,14 @@ def test_a_plugins_source_keeps_to_its_role_a_faulty_one_costs_only_itself_and_a
     assert sorted(found(repo, "marmot")) == [("memo", ticket), ("ticket", ticket)]
     assert "could not read faulty" in repo("recall", "marmot").stderr
 
-    developer, operator = (guest(repo, member(repo, f"{role}@example.com", role), role) for role in ("developer", "operator"))
+    developer, operator = (
+        guest(repo, member(repo, f"{role}@example.com", role), role) for role in ("developer", "operator")
+    )
     assert [found(each, "marmot", "--category", "memo") for each in (developer, operator)] == [[], [("memo", ticket)]]
-    assert (found(developer, "marmot"), "memo" in developer.ok("docs", "status")["entries"]) == ([("ticket", ticket)], False)
+    assert (found(developer, "marmot"), "memo" in developer.ok("docs", "status")["entries"]) == (
+        [("ticket", ticket)],
+        False,
+    )
     assert "on call" not in developer("memory", "review").stdout
 
     with database(repo) as db:
