@@ -5,7 +5,8 @@ import json
 import os
 import signal
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,13 @@ class WorkerFolder:
         with open(draft, "w", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as out:
             out.write(content if isinstance(content, str) else json.dumps(content))
         draft.replace(self.path / file)
+
+    @contextmanager
+    def holding_prompt(self) -> Iterator[None]:
+        """The monitor does not read the prompt while the supervisor may still add to it."""
+        with (self.path / "prompt.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
 
     @property
     def is_alive(self) -> bool:

@@ -91,7 +91,7 @@ class WorkerMonitor:
 
     def _start(self) -> "subprocess.Popen[bytes]":
         folder, launch = self._folder, self._launch
-        with folder.prompt.open("rb") as prompt, folder.agent_lock.open("w") as lock:
+        with folder.holding_prompt(), folder.prompt.open("rb") as prompt, folder.agent_lock.open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             agent = subprocess.Popen(
                 launch["argv"],

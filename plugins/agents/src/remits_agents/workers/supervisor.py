@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from remits_agents.launchers import Launcher, Turn, choose_launcher, without_agent
@@ -215,19 +216,21 @@ class Supervisor:
             "claimSeconds": work.claim_seconds,
             "seconds": order.seconds,
         }
-        brief = brief.model_copy(update={"hits": [] if resumed else recalled_for(source.app, ticket, work.token)})
-        prompt = briefing.prompt(ticket, rights, brief, resumed=bool(resumed), commands=self.app.plugins.commands)
+        prompt = partial(briefing.prompt, ticket, rights, resumed=bool(resumed), commands=self.app.plugins.commands)
         with self.app.home.lock(name):
             if edits:
                 (folder.path / HANDED_IN).unlink(missing_ok=True)
             for file, content in {SESSIONS: {session.key: session.to_json()}, **line.files}.items():
                 folder.write(folder.state / file, content)
-            folder.write(folder.prompt, prompt)
+            folder.write(folder.prompt, prompt(brief))
             folder.write(
                 LAUNCH, launch | {"conversation": line.conversation, "conversationPattern": line.conversation_pattern}
             )
             folder.write(RUN, run)
-        where = self._spawn(folder, ticket.ticket_id, run_id)
+        with folder.holding_prompt():  # The search takes less time than the monitor needs to start.
+            where = self._spawn(folder, ticket.ticket_id, run_id)
+            if hits := not resumed and recalled_for(source.app, ticket, work.token):
+                folder.write(folder.prompt, prompt(brief.model_copy(update={"hits": hits})))
         self.log(
             f"ticket {ticket.ticket_id} {'resumed' if resumed else 'started'} with {agent} {where}, in {folder.clone}"
         )
