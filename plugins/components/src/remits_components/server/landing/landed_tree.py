@@ -34,15 +34,15 @@ class LandedTree:
         """On a team platform, only the process that made a landing is sure to have its commit."""
         return (self._git.folder / "objects").exists() and bool(self._git.commit(self.commit))
 
-    def files(self, suffixes: tuple[str, ...]) -> dict[str, str]:
-        """By path in the account's folder, the ids of the plain files that are no larger than a component's."""
+    def files(self, suffixes: tuple[str, ...]) -> dict[str, str | None]:
+        """By path in the account's folder, the ids of the plain files. One that is too large to read has None."""
         found = {}
         for record in self._git.records("ls-tree", "-r", "-l", "-z", self._tree):
             facts, _, path = record.partition("\t")
             mode, kind, object_id, size = facts.split()
             is_wanted = path.lower().endswith(suffixes) and not path.startswith(f"{FOLDER}/")
-            if is_wanted and kind == "blob" and mode != SYMLINK and int(size) <= MAX_FILE_BYTES:
-                found[os.fsencode(path).decode(errors="replace")] = object_id
+            if is_wanted and kind == "blob" and mode != SYMLINK:
+                found[os.fsencode(path).decode(errors="replace")] = object_id if int(size) <= MAX_FILE_BYTES else None
         return found
 
     def read(self, object_ids: Sequence[str]) -> Iterator[bytes | None]:
