@@ -33,10 +33,10 @@ def measure(user: Cli) -> Iterator[Row]:
     peak = program(repo, "python", "-c", PEAK, installed("remits-cli"), "test", "run")().stdout
     yield Row("Memory: one `test run`, cold", int(peak) / 1024, "MB", target=(50, 35))
     sleep(1)
-    platform = _memory(user.ok("platform", "status")["pid"])
+    platform = memory_of(user.ok("platform", "status")["pid"])
     yield Row("Memory: the platform and its children, idle after a run", platform, "MB", target=(150, 100))
     [server] = warmed(user).ok("warm", "status")["servers"]
-    yield Row("Memory: the warm server and its spare fork", _memory(server["pid"]), "MB")
+    yield Row("Memory: the warm server and its spare fork", memory_of(server["pid"]), "MB")
 
 
 def _write_cases(repo: Cli, *, failing: int) -> None:
@@ -64,9 +64,9 @@ def _verdict(repo: Cli) -> Row:
     )
 
 
-def _memory(pid: int, field: str = "Rss") -> float:
+def memory_of(pid: int, field: str = "Rss") -> float:
     """All that the process has resident, plus its descendants' share of the pages that they use."""
     process = Path(f"/proc/{pid}")
     own = process.joinpath("smaps_rollup").read_text().split(f"\n{field}:")[1].split()[0]
     children = (child for file in process.glob("task/*/children") for child in file.read_text().split())
-    return int(own) / 1024 + sum(_memory(int(child), "Pss") for child in children)
+    return int(own) / 1024 + sum(memory_of(int(child), "Pss") for child in children)

@@ -3,7 +3,7 @@
 Each passage is a ticket of 45 words, drawn with the frequencies that they have in the manual, so every word is in ten
 times as many. No query is asked twice. The platform builds the index of words itself. The passages' vectors are random
 bytes, which spares an hour of embedding and takes as long to search, since the search is exact. The model embeds each
-query.
+query. The rows about embeddings need the plugin's `embeddings` extra.
 """
 
 import random
@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 from sqlalchemy import insert, select, update
@@ -37,6 +38,7 @@ from remits_recall.text.terms import terms_in
 SIZES = 100_000, 10_000
 DIMENSIONS = 384
 ROUNDS = 60
+HAS_MODEL = bool(find_spec("onnxruntime"))
 MANUAL = Path(__file__).parents[2] / "docs"
 WORDS = [
     word
@@ -59,7 +61,7 @@ def answers() -> Iterator[Row]:
     stories, aside = history(), [each for each in questions() if each.is_aside]
     plain, stemmed = (len(answered(by_rank_bm25(stories, stemmed=each), aside)) for each in (False, True))
     yield Row("Answered by `rank_bm25` on our stems", stemmed, "of 40", "on lower-case words", plain)
-    for name, settings in {"words": {"embeddingModel": None}, "embeddings": {}}.items():
+    for name, settings in [("words", {"embeddingModel": None}), *[("embeddings", {})] * HAS_MODEL]:
         with new_user() as user:
             repo = indexed(with_history(new_account(with_settings(user, **settings), "acme"), stories))
             yield Row(
@@ -76,6 +78,8 @@ def growth(users: list[Cli]) -> Iterator[Row]:
     }
     for name, query in asking.items():
         yield from _timed(f"`recall` of {name}", repos, [partial(query, each) for each in stories], TENFOLD)
+    if not HAS_MODEL:
+        return
     for repo in repos:
         _give_vectors(repo)
     queries = [partial(asking["six words of one ticket"], each) for each in stories]
