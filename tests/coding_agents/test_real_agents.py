@@ -217,6 +217,33 @@ def test_a_turn_stops_at_what_is_left_of_the_budget_also_when_it_is_resumed(work
     assert (worker.model.answers - before, repo("workload", "status", number).result["state"]) == (3, "over_budget")
 
 
+def test_a_worker_is_briefed_with_a_note_and_its_transcript_is_searched(worker):
+    repo, prompt = worker.repo, f"components/prompts/{worker.repo.file('prompts/*.md').name}"
+    repo.ok("knowledge", "note", "--summary", "The greeting is kept for the okapi")
+    ticket = open_ticket(repo, subject="The greeting is too long")
+    steps = [
+        f"remits-cli ticket accept --ticket {ticket}",
+        "git log --grep token=abc123456 no-such-aardvark",
+        Edit(prompt, (repo.cwd / prompt).read_text().splitlines()[0], "Be brief."),
+        f"remits-cli ticket complete --ticket {ticket} --resolution Shortened",
+    ]
+    worker.play(steps)
+    assert "kept for the okapi" in worker.first_requests[0]
+
+    [hit] = repo.ok("transcripts", "search", "aardvark")["hits"]
+    assert (hit["runtime"], hit["ticketId"]) == (worker.agent, ticket)
+    found, lines = repo.ok("transcripts", "extract", hit["sessionId"]), Path(hit["path"]).read_text().splitlines()
+    expected = {
+        "commands": "no-such-aardvark",
+        "files": prompt,
+        "decisions": "Shortened",
+        "blockers": "no-such-aardvark",
+    }
+    for kind, text in expected.items():
+        assert any(text in each["text"] and text in lines[each["line"] - 1] for each in found[kind]), (kind, found)
+    assert ("abc123456" in str(lines), "abc123456" in str(found)) == (True, False)
+
+
 def test_a_worker_reads_none_of_the_users_sessions_and_sets_no_program_for_git(worker):
     ticket = open_ticket(worker.repo)
     steps = [f"cat {worker.repo.state}/sessions.json", "git config core.fsmonitor mine", "touch .git/hooks/pre-push"]

@@ -46,7 +46,7 @@ OPEN = {
     "/signin/invitations/{secret}": {403},
 }
 # A read or a chore writes these.
-BOOKKEEPING = {"receipts", "schedule_scans"}
+BOOKKEEPING = {"recall_scopes", "recall_entries", "receipts", "schedule_scans"}
 
 
 class Walk:

@@ -10,7 +10,9 @@ from support.operating import set_secret
 from support.recall import WORDS, commit, found, hits, indexed_text, with_one_of_each
 from support.tickets import do, open_ticket
 from support.tools import use
+from support.transcripts import worker_transcript
 
+TRANSCRIPT = "transcript", "rounding"
 ASKING = """
 def run(ctx):
     ctx.documents("pens").add({"holds": "gnu"})
@@ -19,7 +21,7 @@ def run(ctx):
 
 
 def test_each_kind_of_source_is_found_only_in_its_account_and_data_mode_and_by_its_readers(account):
-    with_one_of_each(account)
+    ticket = with_one_of_each(account)
     other, child = account.ok("accounts", "create", "--name", "Other")["accountId"], client_of(account)
     tokens = {
         "viewer": member(account, "viewer@example.com", "viewer"),
@@ -32,9 +34,10 @@ def test_each_kind_of_source_is_found_only_in_its_account_and_data_mode_and_by_i
     everything = {*WORDS.items(), ("doc", "wombat"), ("guide", "Jinja2")}
     source = {("landing", "lemur"), ("component", "capybara"), ("doc", "wombat"), ("guide", "Jinja2")}
     guides = {("guide", "Jinja2")}
+    assert {category for category, _ in everything} == account.ok("docs", "status")["entries"].keys()
     table = [
-        (account, [], everything),
-        (people["viewer"], [], everything),
+        (account, [], {*everything, TRANSCRIPT}),
+        (people["viewer"], [], {*everything, TRANSCRIPT}),
         (account, ["--data-mode", "prod"], source),
         (people["prod only"], ["--data-mode", "prod"], source),
         (account, ["--account-id", other], guides),
@@ -45,6 +48,8 @@ def test_each_kind_of_source_is_found_only_in_its_account_and_data_mode_and_by_i
         answers = {
             (category, word): user("recall", word, "--category", category, *flags) for category, word in everything
         }
+        with worker_transcript(user, ticket):
+            answers[TRANSCRIPT] = user("transcripts", "search", TRANSCRIPT[1], *flags)
         if expected == "FORBIDDEN":
             assert {each.code for each in answers.values()} == {expected}, flags
         else:
@@ -71,7 +76,7 @@ def test_each_kind_of_source_is_found_only_in_its_account_and_data_mode_and_by_i
         assert found(account, "pangolin", *flags) == [("ticket", str(theirs))]
 
     lanes = {each["category"]: each for each in leads_on(account, "memory", "review")["lanes"]}
-    assert lanes.keys() == {"ticket", "note", "doc", "verification", "failure", "landing"}
+    assert lanes.keys() == {"ticket", "note", "doc", "verification", "failure", "landing", "mail"}
     assert (lanes["ticket"]["statuses"], lanes["note"]["newest"][0]["text"]) == ({"open": 2}, "A narwhal needs room")
     assert account.ok("memory", "review", "--since", "1ms")["lanes"] == []
 
@@ -90,6 +95,7 @@ def test_the_index_follows_changes_and_a_hit_says_when_its_source_has_changed(ac
     account.git("mv", "decisions/0001-burrows.md", "decisions/0001-burrows.txt")
     account.write("decisions/0002-nests.md", "# Nests\n\nThe kiwi has one.")
     account.write("decisions/old.md", "Größe".encode("latin-1"))
+    account.write("decisions/huge.md", "kiwi " * 300_000)
     commit(account, "Change the diet")
     assert [len(found(account, each)) for each in ("capybara", "tapir", "wombat", "kiwi")] == [0, 1, 0, 1]
     assert [hits(account, each)[0]["changedSince"] for each in ("narwhal", "aardvark", "lemur")] == [
@@ -109,7 +115,10 @@ def test_the_index_follows_changes_and_a_hit_says_when_its_source_has_changed(ac
     assert account("knowledge", "note", "--summary", "Lost", "--ticket", 2**31 - 1).code == "USAGE"
 
     before = leads_on(account, "docs", "status")
-    assert before["unreadable"] == {"decisions/old.md": "it is not UTF-8 text; save it as that"}
+    assert before["unreadable"] == {
+        "decisions/huge.md": "it is larger than 1 MiB",
+        "decisions/old.md": "it is not UTF-8 text; save it as that",
+    }
     assert leads_on(account, "docs", "reindex") == before
     assert found(account, "termites") == [("ticket", str(ticket))]
 

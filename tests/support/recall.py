@@ -22,6 +22,7 @@ WORDS = {
     "verification": "vicuna",
     "failure": "quokka",
     "landing": "lemur",
+    "mail": "manatee",
     "component": "capybara",
 }
 """By category, a word that only its thing has. `wombat` is in the repository's Markdown."""
@@ -51,6 +52,7 @@ def with_one_of_each(repo):
     repo.ok("ticket", "note", "--ticket", ticket, "--message", "The aardvark wants ants")
     repo.ok("knowledge", "note", "--summary", "A narwhal needs room", "--component", "feed", "--ticket", ticket)
     repo.ok("docs", "add", repo.write("../care.md", "# Care\n\nThe dugong eats grass."))
+    repo.ok("mail", "send", "--to", f"ticket:{ticket}", "--body", "Mind the manatee")
     assert repo("test", "run").code == "TEST_FAILED"
     repo.ok("verify", "start", "--summary", "The vicuna is shorn")
     return ticket

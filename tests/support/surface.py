@@ -56,7 +56,11 @@ def furnish(sample):
     sample.ok("otel", "emit", MARK)
     sample.ok("mail", "reserve", "--paths", MARK)
     set_secret(sample, MARK, f"{MARK}-value")
+    doc = sample.ok("docs", "add", sample.write("../handbook.md", MARK))["docs"][0]["docId"]
+    sample.ok("docs", "status")  # The first look reads the repository's Markdown.
     named = {
+        "docId": doc,
+        "noteId": sample.ok("knowledge", "note", "--summary", MARK)["noteId"],
         "workloadId": sample.ok("agent", "run", "scout", MARK)["workloadId"],
         "messageId replyTo": sample.ok("mail", "send", "--to", email, "--body", MARK)["messageId"],
         "runId": event["run"]["runId"],

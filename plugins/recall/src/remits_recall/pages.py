@@ -11,6 +11,7 @@ _PAGES = {
     "ticket": ["tickets"],
     "verification": ["verifications"],
     "failure": ["tests"],
+    "mail": ["mail"],
     "doc": ["search", "doc"],
     "note": ["search", "note"],
     "guide": ["search", "guide"],

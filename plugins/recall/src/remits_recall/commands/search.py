@@ -74,7 +74,7 @@ def _in_world(app: App, hit: RecallHit) -> RecallHit:
     "--category",
     multiple=True,
     metavar="A,B",
-    help="Only these kinds: ticket, note, doc, landing, verification, failure, component, guide, or a plugin's.",
+    help="Only these kinds: ticket, mail, note, doc, landing, verification, failure, component, guide, or others.",
 )
 @click.option("--without", multiple=True, metavar="CATEGORY:ID", help="Leave this one out, as in ticket:7.")
 def recall(
