@@ -115,6 +115,9 @@ def test_a_reviewer_can_accept_a_stage_that_is_not_verified_and_a_session_goes_o
         "included",
         "CHANGE_NOT_APPROVED",
     )
+    assert (do(account, "reopen", ticket).code, read(account, ticket)["status"]) == ("STAGE_NOT_READY", "resolved")
+    do(account, "answer", ticket, "--message", "One more thing")
+    assert read(account, ticket)["status"] == "resolved"
     account.ok("ticket", "checkout", "--ticket", take(account))
     assert (account.cwd / "a.txt").read_text() == "A"
 

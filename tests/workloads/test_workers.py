@@ -106,6 +106,7 @@ def test_budgets_stop_a_workload_and_ask(repo):
     )["workloadId"]
     serve(repo)
     assert standing(repo, number) == ("over_budget", {"scout": "done", "scout-2": "done", "scout-3": "blocked"})
+    assert "--max-budget-usd 0.400000" in " ".join(turns(repo, number + 2)[0]["argv"])
     assert do(repo, "answer", number, "--message", "No!").code == "USAGE"
     do(repo, "answer", number, "--message", "Continue")
     serve(repo)

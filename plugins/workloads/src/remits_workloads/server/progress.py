@@ -35,16 +35,10 @@ def moving(db: Transaction) -> Iterator[None]:
 
 
 def follow(handle: TicketHandle, kind: str, data: Mapping[str, object]) -> None:
-    if kind == "accept" and (handle.ticket.blocked_by or "").startswith(_OUR_BLOCK) and not handle.claim:
-        raise WorkloadCode.STAGE_NOT_READY(
-            f"Ticket {handle.ticket.id} cannot be taken yet: {handle.ticket.blocked_by}.",
-            NextAction.of("See how it stands", "workload", "status", handle.ticket.id),
-        )
-    if (
-        kind in _CHANGING_NOTHING
-        or _BUSY in handle.db.info
-        or not (row := find_workload(handle.call, handle.ticket.id))
-    ):
+    _require_turn(handle, kind)
+    if kind in _CHANGING_NOTHING or _BUSY in handle.db.info:
+        return
+    if (row := find_workload(handle.call, handle.ticket.id)) is None:
         return
     with moving(handle.db):
         workload = WorkloadHandle(handle.call, row)
@@ -117,6 +111,20 @@ def give_up(handle: TicketHandle, reason: str) -> None:
 def amend(handle: TicketHandle, **fields: object) -> None:
     """Change some of a ticket's work order."""
     handle.ticket.work_order = (handle.work_order or WorkOrder()).model_copy(update=fields).model_dump(mode="json")
+
+
+def _require_turn(handle: TicketHandle, kind: str) -> None:
+    """Work before a stage's turn would lack the changes before it, and work after it would reach nobody."""
+    ticket = handle.ticket
+    standing = NextAction.of("See how it stands", "workload", "status", ticket.id)
+    if kind == "accept" and (ticket.blocked_by or "").startswith(_OUR_BLOCK) and not handle.claim:
+        raise WorkloadCode.STAGE_NOT_READY(f"Ticket {ticket.id} cannot be taken yet: {ticket.blocked_by}.", standing)
+    if kind == "reopen" and (stage := handle.db.get(Stage, ticket.id)) and stage.phase in OVER:
+        raise WorkloadCode.STAGE_NOT_READY(
+            f"Stage {stage.name} is over, and workload {stage.workload_id} has gone on from it.",
+            standing,
+            fix="Request changes when you review the whole, or open a new ticket.",
+        )
 
 
 def _block(handle: TicketHandle, why: str | None) -> None:
