@@ -66,6 +66,7 @@ class Install:
 def measure(_: Cli) -> Iterator[Row]:
     with _install(has_recall=True) as ours, _install(has_recall=False) as theirs:
         both = ours, theirs
+        yield _dispatching(*both)
         for line in WARM:
             yield _compared(f"`{line.partition(' --')[0]}`, warm", [partial(each.run, line) for each in both])
         for line in COLD:
@@ -77,11 +78,6 @@ def measure(_: Cli) -> Iterator[Row]:
         time.sleep(1)
         memory = [memory_of(each.ok("platform status")["pid"]) for each in both]
         yield Row("Memory: the platform, idle after a run", memory[0], "MB", WITHOUT, memory[1])
-        for each in both:
-            each.ok("start --port 0")
-        dispatches, waits = ([partial(step, each) for each in both] for step in (_dispatch, _until_idle))
-        yield _compared("`ticket create`, until its agent has started", dispatches, ROUNDS // 2, waits)
-        _until_idle(*both)
 
 
 def _compared(name: str, work: list[Work], rounds: int = ROUNDS, before: list[Work] | None = None) -> Row:
@@ -101,6 +97,17 @@ def _install(*, has_recall: bool) -> Iterator[Install]:
         stack.callback(install.ok, "warm stop")
         stack.callback(install.ok, "stop")
         yield install
+
+
+def _dispatching(*both: Install) -> Row:
+    for each in both:
+        each.ok("start --port 0")
+    dispatches, waits = [partial(_dispatch, each) for each in both], [partial(_until_idle, *both)] * 2
+    row = _compared("`ticket create`, until its agent has started", dispatches, ROUNDS // 3, waits)
+    _until_idle(*both)
+    for each in both:
+        each.ok("stop")
+    return row
 
 
 def _dispatch(install: Install) -> None:
