@@ -1,9 +1,9 @@
 from support.leading import leads_on
 from support.recall import commit, found, pdf
 
-MARKDOWN = """---
+MARKDOWN = """---\x20
 status: accepted
----
+---\x20
 Handbook
 ========
 
@@ -37,7 +37,7 @@ def test_files_of_each_format_are_cut_at_their_headings_and_one_that_cannot_be_r
         "Handbook.MD": b"\xef\xbb\xbf" + MARKDOWN.replace("\n", "\r\n").encode(),
         "travel.html": HTML.encode("latin-1"),
         "deep/fleet.pdf": pdf([("Fleet", 24), ("Tyres", 16), ("Ask the pelican about the tread of each.", 11)]),
-        "flat.pdf": pdf([("Nothing here.", 11)], [("The toucan signs.", 11)]),
+        "flat.pdf": pdf([("Nothing here.", 11)], [("The tou-", 11), ("can signs.", 11)]),
         "plain.txt": b"The ibis files receipts.",
         "scan.pdf": pdf([]),
         "broken.pdf": b"%PDF-1.4 no more",

@@ -84,6 +84,7 @@ def test_each_kind_of_source_is_found_only_in_its_account_and_data_mode_and_by_i
 def test_the_index_follows_changes_and_a_hit_says_when_its_source_has_changed(account):
     ticket = with_one_of_each(account)
     assert "changedSince" not in hits(account, "narwhal")[0]
+    assert found(account, "You have mail", "--category", "ticket") == []
     do(account, "accept", ticket)
     do(account, "complete", ticket, "--resolution", "Ordered termites")
     assert [(each["status"], each["id"]) for each in hits(account, "termite")] == [("resolved", str(ticket))]
@@ -112,6 +113,7 @@ def test_the_index_follows_changes_and_a_hit_says_when_its_source_has_changed(ac
     leads_on(account, "knowledge", "retire", note, "--reason", "It has left")
     assert (found(account, "beluga"), leads_on(account, "knowledge", "list")["total"]) == ([], 0)
     assert account.ok("knowledge", "list", "--retired")["notes"][0]["reason"] == "It has left"
+    assert "at least 1 character" in account("knowledge", "note", "--summary", " ").envelope.error.message
     assert account("knowledge", "note", "--summary", "Lost", "--ticket", 2**31 - 1).code == "USAGE"
 
     before = leads_on(account, "docs", "status")

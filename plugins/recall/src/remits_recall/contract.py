@@ -15,7 +15,7 @@ LONGEST_DOC = 5_000_000
 MOST_HITS = 50
 MIN_SCORE = 0.25
 
-Prose = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00]+$", max_length=20_000)]
+Prose = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000, pattern=r"^[^\x00]*$")]
 Category = Annotated[Label, Lowered]
 Limit = Annotated[int, Field(ge=1, le=1000)]
 Offset = Annotated[int, Field(ge=0, le=10**6)]

@@ -3,6 +3,7 @@
 import io
 import logging
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,6 +13,8 @@ from remits_recall.contract import LONGEST_DOC
 
 LARGEST_FILE = 64 << 20
 LONGEST_HEADING = 120
+
+_HYPHENATION = re.compile(r"(?<=[^\W\d_]{2})-\n(?=[a-z]{2})")
 
 
 class UnreadableFileError(Exception):
@@ -43,6 +46,11 @@ def _html(content: bytes) -> str:
 
 
 def _pdf(content: bytes) -> str:
+    """Typesetting parts words at the end of a line, where no search would find them."""
+    return _HYPHENATION.sub("", _typeset_text(content))
+
+
+def _typeset_text(content: bytes) -> str:
     """A PDF has no headings, only larger type. One without any is cut at its pages."""
     from pypdf import PdfReader
 

@@ -29,7 +29,7 @@ def recalled(found: Recalled) -> Iterator[str]:
 def _hit(hit: RecallHit, indent: str = "") -> Iterator[str]:
     facts = filter(None, [hit.status, f"{hit.at:%Y-%m-%d}", f"score {hit.score:.2f}" if hit.score else None])
     yield f"{indent}{hit.category}: {hit.title} ({', '.join(facts)})"
-    if hit.text not in ("", hit.title):
+    if not hit.title.endswith(hit.text):
         yield f"{indent}  {hit.text}"
     if hit.changed_since:
         yield f"{indent}  Changed since: {some(hit.changed_since)}."

@@ -17,7 +17,7 @@ LONGEST_PASSAGE = 900
 LONGEST_HEADING = 100
 
 _SEPARATORS = "\n\n", "\n", ". ", "。", " "
-_FRONT_MATTER = re.compile(r"\A---\n(?=[\w-]+:)((?:.*\n){1,100}?)---\n")
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+:)((?:.*\n){1,100}?)---[ \t]*(?:\n|\Z)")
 
 
 class Cut(NamedTuple):

@@ -12,7 +12,9 @@ _WRITTEN = "message", "question", "context", "resolution", "summary", "findings"
 
 
 def written_in(kind: str, data: Mapping[str, Any]) -> str | None:
-    """The `details` of any other kind than `progress` are a program's output."""
+    """The `details` of any other kind than `progress` are a program's output, and `mail` is only a notice of some."""
+    if kind == "mail":
+        return None
     parts = (data.get(name) for name in (*_WRITTEN, *(["details"] if kind == "progress" else [])))
     return "\n".join(each for each in parts if isinstance(each, str)).replace("\0", "") or None
 
