@@ -37,6 +37,7 @@ ONE_COMMAND = {
     "notifications": "webhook list",
     "ops": "jobs status",
     "platform": "accounts list",
+    "recall": "recall invoice",
     "reports": "whoami",
     "review": "ticket diff --help",
     "runtime": "guides",

@@ -11,7 +11,7 @@ from remits_cli import Redactor
 from remits_platform.server.hooks import SearchText
 from remits_recall.contract import Recalled, RecallHit
 from remits_recall.server.index.cutting import LONGEST_PASSAGE, passages
-from remits_recall.text.excerpts import fitted
+from remits_recall.text.excerpts import excerpt, fitted
 from remits_recall.text.masking import masked
 from remits_recall.text.terms import terms_in
 
@@ -40,6 +40,10 @@ def test_an_answer_fits_its_budget_and_keeps_its_best_hit(found, budget):
     answer = fitted(Recalled(hits=hits, by_meaning=False), "okapi", budget)
     assert len(answer.model_dump_json().encode()) <= budget
     assert (bool(answer.hits), answer.truncated) == (bool(hits), len(answer.hits) < len(hits))
+
+
+def test_an_excerpt_spends_no_bytes_on_fences_and_rules():
+    assert excerpt("Run:\n```sh\nmake\n```\n| a |\n|---|\n| b |", (), 100) == "Run: make | a | | b |"
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,8 @@ SHORTEST_EXCERPT = 80
 LONGEST_TITLE = 90
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。；])|\s*\n\s*")  # noqa: RUF001
+_MARKUP_ALONE = re.compile(r"```\w*|\|[-|: ]+")
+"""Markdown's fence around code, or its rule under the head of a table."""
 
 
 def fitted(found: Recalled, query: str, budget: int) -> Recalled:
@@ -40,7 +42,8 @@ def _shortened(hit: RecallHit, terms: set[str], most: int) -> RecallHit:
 
 def excerpt(text: str, terms: Collection[str], most: int, *, prefer_end: bool = False) -> str:
     """On one line and in at most so many bytes: the sentence with most of the terms, and what fits around it."""
-    sentences = [" ".join(each.split()) for each in _SENTENCE_END.split(text) if each.strip()]
+    pieces = (" ".join(each.split()) for each in _SENTENCE_END.split(text))
+    sentences = [each for each in pieces if each and not _MARKUP_ALONE.fullmatch(each)]
     if _size(whole := " ".join(sentences)) <= most:
         return whole
     places = range(len(sentences))[:: -1 if prefer_end else 1]
