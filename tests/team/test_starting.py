@@ -133,6 +133,16 @@ def test_doctor_names_what_a_platform_lacks(team, git_host, fixes):
     assert "3 replicas and 0 workers" in operator.ok("doctor")["checks"]["server-database"]["summary"]
 
 
+@pytest.mark.slow
+def test_an_init_whose_push_is_refused_says_how_to_finish(cli):
+    cli.git("init", "--quiet", "--bare", "remote.git")
+    (hook := cli.write("remote.git/hooks/pre-receive", "#!/bin/sh\nexit 1")).chmod(0o755)
+    assert "components sync" in cli("init", "acme", "--repository", "remote.git").envelope.error.fix
+    hook.unlink()
+    (repo := cli.at("acme")).land()
+    assert repo.ok("test", "run")["failed"] == 0
+
+
 def test_doctor_on_a_server_names_the_cause_and_starts_nothing(team):
     server = team.operator
     server.write("bin/bwrap", "#!/bin/sh\necho 'bwrap: Unknown option --size' >&2; exit 1").chmod(0o755)
