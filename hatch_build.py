@@ -1,7 +1,7 @@
 """Makes the root project depend on core and every plugin.
 
 From a clone it points at their folders, since none of the names is on a package index. With
-REMITS_BUILD_RELEASE set it pins them by name, for wheels that are installed with `--find-links`.
+REMITS_BUILD_RELEASE set it pins them by name, for wheels that are installed together.
 """
 
 import os

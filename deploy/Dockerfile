@@ -8,8 +8,9 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends bubblewrap curl git openssh-client \
     && rm -rf /var/lib/apt/lists/*
 COPY constraints.txt /
+# Each wheel is named by its file, so that no index can offer a package of the same name in its place.
 RUN --mount=from=wheels,source=/wheels,target=/wheels \
-    pip install --no-cache-dir --constraint /constraints.txt --find-links /wheels /wheels/remits_cli-*.whl
+    pip install --no-cache-dir --constraint /constraints.txt /wheels/*.whl
 RUN useradd --create-home remits
 USER remits
 WORKDIR /home/remits

@@ -1,5 +1,5 @@
 """Each page of the console with 50,000 tickets and 1,000,000 runs, against a tenth of that. The runs are spread
-evenly over three weeks, so the last day has ten times as many too."""
+evenly over three weeks, so the last day has ten times as many too. One in a hundred has failed."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -20,7 +20,10 @@ PAGES = (
     "tickets/list?page=20",
     "tickets/list?search=4321",
     "tickets/1",
+    "tickets/new",
     "reviews",
+    "workloads",
+    "mail",
     "runs",
     "runs?status=failed",
     "runs?page=20",
@@ -32,6 +35,9 @@ PAGES = (
     "verifications",
     "corpora",
     "components",
+    "components/lanes",
+    "components/variants",
+    "components/history",
 )
 
 # Of 100 tickets, 80 are resolved, 16 open, 2 in progress, and one each waits for an answer and a review.
@@ -56,6 +62,7 @@ def stocked(user: Cli, tickets: int, runs: int) -> Cli:
         store.execute("PRAGMA cache_size = -200000")
         for fill, size in (*((each, runs) for each in FILLS[1:]), (_TICKETS, tickets)):
             fill = fill.replace("'test'", "'prod'").replace("id, '{}', '{}'", """id, '{"email": "a@b.c"}', '{}'""")
+            fill = fill.replace("'completed'", "iif(n % 100, 'completed', 'failed')")
             store.execute(evenly + fill, {"size": size, "recent": 0, "account": repo.account_id})
         # Those that a page can show get the payload of a real Event.
         real = "SELECT payload FROM tasks WHERE id >= 'task' AND family = 'event'"

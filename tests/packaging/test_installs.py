@@ -47,7 +47,7 @@ def test_the_whole_product_installs_and_runs_new_files_without_a_stage(cli, sour
     what = [f"git+{ROOT.as_uri()}"] if source == "git" else [ROOT]
     if source == "wheels":
         subprocess.run([sys.executable, ROOT / "scripts/build_wheels.py", cli.cwd / "dist"], check=True)
-        what = ["--find-links", cli.cwd / "dist", *sorted(cli.cwd.glob("dist/remits_cli-*.whl"))]
+        what = sorted(cli.cwd.glob("dist/*.whl"))
     run, repo = install(cli.cwd / "venv", *what), cli.at("acme")
     assert run(cli, "init", "acme")["ok"]
     assert run(repo, "test", "run")["ok"]
