@@ -269,3 +269,6 @@ def test_every_page_is_accessible_and_fits_a_phone_in_both_themes(state, page, r
         page.goto(origin + path)
         faults += faults_of(page, f"{state}-{name}")
     assert faults == []
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(origin + pages["files"])
+    expect(page.get_by_role("link", name="State files")).to_be_in_viewport()

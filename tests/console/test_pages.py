@@ -4,6 +4,7 @@ from html import unescape
 
 import httpx
 
+from remits_console.site import templates_of
 from remits_console.sources import diff_files
 from support.console import MARKUP, PICTURE, path_of
 from support.loop import IBAN
@@ -65,10 +66,27 @@ def test_the_rows_of_the_overview_can_be_opened(furnished):
     assert [name for name in ("lane", "test-run", "verification") if furnished.pages[name] not in page] == []
 
 
-def test_the_short_lists_can_be_searched_too(furnished):
-    for name, wanted in (("data", "INVOICES"), ("corpora", "expense"), ("repositories", "acme")):
-        found, none = (furnished.client.get(furnished.pages[name], params={"search": each}) for each in (wanted, "zzz"))
+def test_a_list_can_be_searched_and_is_not_called_empty_when_nothing_matches(furnished):
+    for name, wanted in (
+        ("data", "INVOICES"),
+        ("corpora", "expense"),
+        ("repositories", "acme"),
+        ("reviews", "absurd"),
+        ("verifications", "absurd"),
+        ("components-lanes", "main"),
+        ("components-variants", "reduced"),
+    ):
+        found, none = (furnished.client.get(furnished.pages[name], params={"search": q}) for q in (wanted, "zzz"))
         assert ("1\N{EN DASH}1 of 1" in found.text, "Nothing matches" in none.text) == (True, True), name
+    history = furnished.client.get(furnished.pages["components-history"], params={"branch": "main"}).text
+    assert ("Start the account" in history, "Charge reduced tax" in history) == (True, False)
+
+
+def test_backticks_in_a_ticket_mark_code_and_none_is_lost_where_they_do_not_pair_up(furnished):
+    assert "<code>remits-cli test run</code> shows it" in furnished.client.get(furnished.pages["prod-ticket"]).text
+    prose = templates_of("remits_console").get_template("parts.html").module.prose
+    assert prose("`<b>`") == "<code>&lt;b&gt;</code>"
+    assert [each for each in ("it`s", "```\nx\n```") if prose(each) != each] == []
 
 
 def test_an_attachment_is_a_picture_or_a_download_and_never_a_page(furnished):

@@ -16,13 +16,15 @@ def source(visit: Visit, path: str) -> str:
 def lanes(visit: Visit) -> str:
     found = visit.read("components", "lanes")
     chosen = visit.read("components", "entries", *visit.flags("lane-id")) if "lane-id" in visit.query else None
-    return visit.render("pages/lanes.html", lanes=visit.page_of(found["lanes"]), chosen=chosen)
+    shown = visit.searched(found["lanes"], "laneId", "workspace", "gitBranch", "user")
+    return visit.render("pages/lanes.html", lanes=shown, chosen=chosen)
 
 
 def variants(visit: Visit) -> str:
-    return visit.render("pages/variants.html", branches=visit.page_of(visit.read("components", "branches")["branches"]))
+    found = visit.read("components", "branches")
+    return visit.render("pages/variants.html", branches=visit.searched(found["branches"], "name"))
 
 
 def history(visit: Visit) -> str:
-    found = visit.read("components", "history", "--all-branches", *visit.paging())
+    found = visit.read("components", "history", *visit.flags("branch") or ["--all-branches"], *visit.paging())
     return visit.render("pages/history.html", found=found)

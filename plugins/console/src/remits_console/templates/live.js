@@ -149,6 +149,9 @@ document.addEventListener("submit", async (event) => {
 });
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 
+// On a phone the menu is one row, which scrolls.
+const chosen = byId("menu").querySelector("[aria-current]");
+if (chosen) byId("menu").scrollLeft = chosen.offsetLeft - (innerWidth - chosen.offsetWidth) / 2;
 restoreDrafts(document);
 report(byId("main").dataset.outage);
 // The page that shows a refused form has no address to ask again.
