@@ -1,6 +1,7 @@
 """Each page of the console with 50,000 tickets and 1,000,000 runs, against a tenth of that. The runs are spread
 evenly over three weeks, so the last day has ten times as many too. One in a hundred has failed."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -10,6 +11,7 @@ import httpx
 
 from benchmarks.groups.operations import FILLS, ROWS
 from benchmarks.harness import TENFOLD, Row, against, medians, new_user
+from benchmarks.questions.asking import indexed
 from remits_fixtures.driver import Cli
 
 MACHINE_PAGES = "/", "/service", "/repositories", "/files"
@@ -18,9 +20,10 @@ PAGES = (
     "tickets",
     "tickets/list",
     "tickets/list?page=20",
-    "tickets/list?search=4321",
+    "tickets/list?search=4381",
     "tickets/1",
     "tickets/new",
+    "search?q=4381",
     "reviews",
     "workloads",
     "mail",
@@ -62,19 +65,19 @@ def stocked(user: Cli, tickets: int, runs: int) -> Cli:
         store.execute("PRAGMA cache_size = -200000")
         for fill, size in (*((each, runs) for each in FILLS[1:]), (_TICKETS, tickets)):
             fill = fill.replace("'test'", "'prod'").replace("id, '{}', '{}'", """id, '{"email": "a@b.c"}', '{}'""")
-            fill = fill.replace("'completed'", "iif(n % 100, 'completed', 'failed')")
             store.execute(evenly + fill, {"size": size, "recent": 0, "account": repo.account_id})
         # Those that a page can show get the payload of a real Event.
         real = "SELECT payload FROM tasks WHERE id >= 'task' AND family = 'event'"
         shown = "id = '000000777' OR id BETWEEN printf('%09d', ?) AND '9'"
         store.execute(f"UPDATE tasks SET payload = ({real}) WHERE {shown}", [runs - 5000])  # noqa: S608
-    repo.ok("whoami")
+    indexed(repo.with_env(REMITS_DATA_MODE="prod"))
     return repo
 
 
 def _get(client: httpx.Client, path: str) -> None:
     page = client.get(path).raise_for_status()
     assert 'data-outage=""' in page.text, path
+    assert "4381" not in path or "Ticket 4381" in re.sub("<.*?>", "", page.text), path
 
 
 def measure(user: Cli) -> Iterator[Row]:
@@ -89,4 +92,4 @@ def measure(user: Cli) -> Iterator[Row]:
             path = page if page in MACHINE_PAGES else f"/embedded/{repo.account_id}/prod/{page}"
             names = f"`{page or 'overview'}`", "at a tenth"
             work = {name: partial(_get, client, path) for name, client in zip(names, clients, strict=True)}
-            yield from against(medians(work, rounds=11, settle=0), names[1], target=TENFOLD)
+            yield from against(medians(work, rounds=21, settle=0), names[1], target=TENFOLD)

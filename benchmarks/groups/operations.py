@@ -38,8 +38,9 @@ FILLS = (
         created_at)
     SELECT id, 'event', 1, :account, 'test', '{}', '{}', iif(n % 100, 'passed', 'failed'), trace, 0, at FROM rows""",
     """INSERT INTO tasks (id, family, account_id, data_mode, receipt_id, principal, payload, status, priority,
-        stop_asked, due_at, started_at, finished_at)
-    SELECT id, 'event', :account, 'test', id, '{}', '{}', 'completed', n % 4, 0, at, at, at FROM rows""",
+        stop_asked, due_at, started_at, finished_at, has_failed)
+    SELECT id, 'event', :account, 'test', id, '{}', '{}', 'completed', n % 4, 0, at, at, at, n % 100 = 0
+    FROM rows""",
 )
 
 

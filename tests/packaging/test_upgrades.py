@@ -41,7 +41,8 @@ def using(release, user):
 
 
 def leave_work(old):
-    """An Event that a pause holds, one that is due in a while and one in a week, and three open tickets."""
+    """A failed Event, one that a pause holds, one due in a while and one in a week, and three open tickets."""
+    old("send", "Post Invoice", "--data", '{"amount": -5}')
     old("secrets", "set", "PARTNER", input="fine-value")
     old("queue", "pause", "event", *PROD)
     delays = (), ("--delay", "30s"), ("--delay", "7d")
@@ -55,6 +56,7 @@ def leave_work(old):
 
 def work_goes_on(repo, runs):
     assert [repo.ok("run", each, *PROD)["status"] for each in runs] == ["queued"] * 3
+    assert [each["name"] for each in repo.ok("runs", "--status", "failed")["runs"]] == ["Post Invoice"]
     repo.ok("queue", "resume", "event", *PROD)
     assert [settled(repo, each, *PROD)["status"] for each in runs[:2]] == ["completed"] * 2
     assert repo.ok("run", runs[2], *PROD)["status"] == "queued"

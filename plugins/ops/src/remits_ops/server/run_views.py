@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, func, select
+from sqlalchemy import ColumnElement, Select, and_, func, select, true
 
 from remits_cli import DataMode, Effect, NextAction
 from remits_cli.activity import TaskStatus
@@ -56,7 +56,7 @@ _OUTCOME, _TRACE_ID = (
     select(column).where(Receipt.id == Task.receipt_id).scalar_subquery()
     for column in (Receipt.outcome, Receipt.trace_id)
 )
-FAILED = (Task.status == TaskStatus.FAILED) | ((Task.status == TaskStatus.COMPLETED) & (_OUTCOME == "failed"))
+FAILED = Task.has_failed == true()
 
 
 def status_of(status: str, outcome: str) -> TaskStatus:

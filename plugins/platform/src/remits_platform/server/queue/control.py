@@ -74,7 +74,7 @@ def retry_task(platform: Platform, db: Transaction, task_id: str, *, here: bool 
     rewind = task_families(platform)[task.family].rewind
     assert rewind
     rewind(db, task)
-    db.get_one(Receipt, task.receipt_id).outcome = "pending"
+    db.get_one(Receipt, task.receipt_id).outcome, task.has_failed = "pending", False
     _announce_reopening(platform, db, task)
     if here:
         task.status, task.node_id, task.started_at = TaskStatus.RUNNING, platform.node_id, now()

@@ -72,7 +72,13 @@ class Job:
 
     def finish(self, db: Transaction, outcome: TaskOutcome) -> bool:
         """End the task in the transaction of its last work. False if it is no longer this process's to end."""
-        ending = {"status": TaskStatus.COMPLETED, "error": outcome.error, "finished_at": now()}
+        failed = outcome.verdict == TaskStatus.FAILED
+        ending = {
+            "status": TaskStatus.COMPLETED,
+            "error": outcome.error,
+            "has_failed": failed,
+            "finished_at": now(),
+        }
         if not db.connection().execute(_END_ATTEMPT, self._attempt | ending).rowcount:
             return False
         _close_receipt(self.platform, db, self.task, TaskStatus.COMPLETED, outcome)
@@ -290,15 +296,20 @@ def finish_task(
     """End a task whose row is locked. Unless it completed, its family tidies up after it."""
     family = task_families(platform).get(task.family) if status is not TaskStatus.COMPLETED else None
     task.status, task.error, task.finished_at = status, problem or (outcome and outcome.error) or None, now()
+    task.has_failed = _verdict(status, outcome) == TaskStatus.FAILED
     if family and family.abandon:
         family.abandon(db, task)
     _close_receipt(platform, db, task, status, outcome)
 
 
+def _verdict(status: TaskStatus, outcome: TaskOutcome | None) -> str:
+    return outcome.verdict if outcome and status is TaskStatus.COMPLETED else status
+
+
 def _close_receipt(
     platform: Platform, db: Transaction, task: Task, status: TaskStatus, outcome: TaskOutcome | None
 ) -> None:
-    verdict = outcome.verdict if outcome and status is TaskStatus.COMPLETED else status
+    verdict = _verdict(status, outcome)
     db.flush()
     provenance = _origin(db, task).provenance | (outcome.provenance if outcome else {})
     db.connection().execute(_CHANGE_RECEIPT, {"receipt": task.receipt_id, "outcome": verdict, "provenance": provenance})

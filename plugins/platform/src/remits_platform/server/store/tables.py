@@ -2,7 +2,7 @@ import secrets
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Integer, UniqueConstraint, false, select
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Integer, UniqueConstraint, column, false, select, true
 from sqlalchemy.orm import Mapped, mapped_column
 
 from remits_platform.server.store.engine import NOT_EXPORTED, PART_OF_TASK, Table, Transaction, now
@@ -170,6 +170,10 @@ class TaskOrigin(NamedTuple):
     provenance: dict[str, Any]
 
 
+_ENDED = "account_id", "data_mode", "status", "finished_at"
+_HAS_FAILED = column("has_failed") == true()
+
+
 class Task(Table):
     """The table of long work."""
 
@@ -177,7 +181,8 @@ class Task(Table):
     __table_args__ = (
         Index(None, "status", "priority", "due_at"),
         Index("ix_tasks_turn", "status", "is_background", "account_id", "priority", "due_at"),
-        Index(None, "account_id", "data_mode", "status", "finished_at"),
+        Index(None, *_ENDED),
+        Index("ix_tasks_failed", *_ENDED, sqlite_where=_HAS_FAILED, postgresql_where=_HAS_FAILED),
         {"info": PART_OF_TASK},
     )
     id: Mapped[str] = mapped_column(primary_key=True)
@@ -189,6 +194,8 @@ class Task(Table):
     payload: Mapped[dict[str, Any]]
     status: Mapped[str]
     error: Mapped[str | None]
+    has_failed: Mapped[bool] = mapped_column(server_default=false())
+    """Whether its receipt's outcome is `failed`. It is here too, so that an index finds a few among very many."""
     priority: Mapped[int]
     is_background: Mapped[bool] = mapped_column(server_default=false())
     """As its family is."""
