@@ -66,7 +66,7 @@ def assert_landed_whole_and_once(repo, name, revision):
     "step",
     [
         pytest.param(step, id=f"{step}-{call}", marks=[] if call in ("commit-tree", "push") else pytest.mark.slow)
-        for step, call in enumerate(GIT_CALLS, 1)
+        for step, call in enumerate(GIT_CALLS[1:], 2)  # The first two run side by side.
     ],
 )
 def test_a_sync_cut_off_after_any_git_step_is_finished_with_the_same_ids(doomed, step):
@@ -76,7 +76,7 @@ def test_a_sync_cut_off_after_any_git_step_is_finished_with_the_same_ids(doomed,
     doomed.write("../fatal", str(step))
     assert doomed.ok("components", "sync")["synced"]
     assert doomed.ok("platform", "status")["pid"] != before
-    assert (doomed.cwd / "../calls").read_text().split()[:step] == GIT_CALLS[:step]
+    assert sorted((doomed.cwd / "../calls").read_text().split()[:step]) == sorted(GIT_CALLS[:step])
     assert_landed_whole_and_once(doomed, "Second", revision=2)
 
 

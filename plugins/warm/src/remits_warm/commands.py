@@ -24,7 +24,7 @@ def render_status(status: WarmStatus) -> Iterator[str]:
     for server in status.servers:
         yield f"{'Ready' if server.ready else 'Starting'} (pid {server.pid}), for {server.python}."
     if not status.running:
-        yield "Not running. On Linux, it starts after a command that had no terminal and no sandbox."
+        yield "Not running. On Linux, it starts after any command that is not in a sandbox."
 
 
 @command(effect=Effect.READ, local=True, attended=True, render=render_status)

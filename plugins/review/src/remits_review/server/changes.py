@@ -47,6 +47,7 @@ def require(handle: TicketHandle, number: int | None = None) -> ChangeRecord:
     raise ReviewCode.NO_CHANGE(
         f"Ticket {handle.ticket.id} has no change{f' {number}' if number else ''}.",
         NextAction.of("See where it stands", "ticket", "read", "--ticket", handle.ticket.id),
+        fix="Wait for its worker's turn to end. Its work is stored then." if handle.claim else None,
     )
 
 
