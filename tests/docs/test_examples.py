@@ -13,7 +13,9 @@ from support.fleet import ACCEPT, COMPLETE, equipped, reaches
 from support.forge import merge, protect
 from support.manual import ROOT, Following, Line, steps_of
 from support.people import Browser, newcomer
+from support.recall import pdf
 from support.tickets import open_ticket, read
+from support.transcripts import claude, keep
 from support.wheels import add_wheel, use_index
 
 PLAIN = {
@@ -44,7 +46,7 @@ ELSEWHERE = {
     "performance": "It runs the benchmarks",
     "plugins": "tests/packaging/test_plugins_alone.py",
 }
-ELSEWHERE_OR_INSTALLING = re.compile(r"example\.com/?\s|example\.com$|://db/|plugins (un)?install|mcp install")
+ELSEWHERE_OR_INSTALLING = re.compile(r"example\.com/?\s|example\.com$|://db/|plugins (un)?install|mcp install|openpyxl")
 PROD = "--data-mode", "prod"
 
 slow = pytest.mark.slow
@@ -247,6 +249,19 @@ def test_mail(acme, follow):
 
 
 @slow
+def test_recall(acme, follow):
+    """The extra for embeddings is left to tests/recall/test_meaning.py."""
+    open_ticket(acme, subject="Tax is rounded twice")
+    acme.write("handbook.pdf", pdf([("Closing the month", 18), ("Book every payout first.", 10)]))
+    acme.write("runbooks/outage.md", "# Outage\n\nPause the queue.")
+    page = follow("recall", acme, {"9cc0bc3f": keep(acme, claude, "/home/ada/shop")})
+    assert "Book every payout first." in page.follow("docs context")
+    [hit] = acme.ok("docs", "search", "closing the month", "--limit", 1)["hits"]
+    page.instead |= {"context 5:4": hit["command"].partition("docs ")[2], "show 5": "show 1"}
+    assert "I decided to round once" in page.follow("pip install")
+
+
+@slow
 def test_workloads(staffed, follow):
     suite = "from remits import case\n@case('has')\ndef has(ctx): assert ctx.input is not None"
     prove = ["remits-cli verify start --ticket $T --summary Works", "remits-cli verify test --claim c1"]
@@ -335,6 +350,8 @@ def test_the_reference(staffed, follow):
     Left out are those that reach another machine or change the install, which the other pages' tests run.
     """
     staffed.write("invoices.csv", "amount,status\n5,posted")
+    for name in ("roles/tax-expert.md", "invoices.jsonl", "before.png"):
+        staffed.write(name, '{"amount": 5, "status": "posted"}')
     instead = {"--wait 60": "--wait 1", "--timeout 1h": "--timeout 1s", '"$URL"': "rmp_unknown"}
     page, wrong = follow("commands", staffed, instead), []
     page.type('remits-cli() { timeout 30 remits-cli "$@"; }')

@@ -1,9 +1,10 @@
 """`account-repos.json`: where each account's repository is on this machine."""
 
+import os
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from remits_cli import App, Checkout, RemitsError, StateFolder
+from remits_cli import ACCOUNT_INFO, App, Checkout, RemitsError, StateFolder
 from remits_cli.hosting import REPOSITORY_INDEX, WRITER
 from remits_cli.text import iso_time
 
@@ -31,7 +32,11 @@ def register(checkout: Checkout, home: StateFolder) -> None:
     def outdated(entry: object) -> bool:
         if not isinstance(entry, dict) or entry.get("writtenBy") != WRITER:
             return entry is None
-        return entry | facts != entry or str(entry.get("updatedAt")) < (now - timedelta(hours=1)).isoformat()
+        written, other = str(entry.get("updatedAt")), str(entry.get("directory"))
+        if other != facts["directory"] and os.path.isfile(f"{other}/{ACCOUNT_INFO}"):
+            # Agents in several checkouts of one account would otherwise rewrite the file with every command.
+            return written < iso_time(now - timedelta(minutes=1))
+        return entry | facts != entry or written < iso_time(now - timedelta(hours=1))
 
     if outdated(home.read(REPOSITORY_INDEX).get(key)):
         with home.edit(REPOSITORY_INDEX) as index:

@@ -85,6 +85,7 @@ COMMANDS = (
         text("--size", "An estimate of the effort, in your own words or units.", metavar="SIZE"),
         text("--blocked-by", "What the ticket waits for. No agent is offered a blocked ticket.", metavar="WHAT"),
         notes,
+        example="--planned-in 'Sprint 12' --rank 1",
     ),
     verb(
         verbs.Tag,

@@ -31,9 +31,10 @@ def render(attached: Attached) -> Iterator[str]:
         yield f"Categories: {', '.join(attached.categories)}"
 
 
-def attaching(name: str) -> Callable[[Callable[..., Attached]], Definition]:
+def attaching(name: str, example: str = "") -> Callable[[Callable[..., Attached]], Definition]:
     def define(function: Callable[..., Attached]) -> Definition:
-        definition = command(name, render=render, world=LANE if name == "attach" else [*LANE, AS_ACCOUNT])(
+        world = LANE if name == "attach" else [*LANE, AS_ACCOUNT]
+        definition = command(name, render=render, world=world, examples=[example] if example else [])(
             label(envelope(function))
         )
         definition.params += [CLAIM, CATEGORY]
@@ -42,7 +43,7 @@ def attaching(name: str) -> Callable[[Callable[..., Attached]], Definition]:
     return define
 
 
-@attaching("attach")
+@attaching("attach", "--note 'The total reads 120.00'")
 @click.option("--artifact", metavar="FILE", help="A file to attach. Its content, size and hash are kept.")
 @screenshot
 @click.option("--note", metavar="TEXT", help="Something that you observed.")

@@ -13,7 +13,7 @@ from remits_verify.producers import listed
 from remits_verify.render import text as render
 
 
-@command(narrow=lambda options: Effect.WRITE if options["file"] else Effect.READ, world=LANE)
+@command(narrow=lambda options: Effect.WRITE if options["file"] else Effect.READ, world=LANE, examples=["--print"])
 @click.option("--file", metavar="FILE", help="The new manifest. Claims made with `verify claim` stay.")
 @click.option("--print", "show", is_flag=True, help="Only print the claims and requirements, as a manifest.")
 @envelope

@@ -21,7 +21,12 @@ class PointerCleared(Model):
     cleared: list[str]
 
 
-@command(render=render.verification, world=[*LANE, AS_ACCOUNT], prod_by_flag_only=True)
+@command(
+    render=render.verification,
+    world=[*LANE, AS_ACCOUNT],
+    prod_by_flag_only=True,
+    examples=["--summary 'Invoices carry tax'"],
+)
 @click.option("--summary", metavar="TEXT", help="What you set out to prove (default: the manifest's summary).")
 @click.option("--manifest", metavar="FILE", help="A JSON file with the claims, and the evidence that they need.")
 @click.option("--ticket", metavar="ID", help="The ticket that this verification is for.")

@@ -8,7 +8,7 @@ from remits_verify.pointers import ACTIVE
 from remits_verify.producers import CATEGORY, CLAIM
 
 
-def _wrapper(name: str, target: str, *usual: str, effect: Effect = Effect.WRITE) -> click.Command:
+def _wrapper(name: str, target: str, *usual: str, effect: Effect = Effect.WRITE, example: str = "") -> click.Command:
     """`usual` are those of the target's options that this command's help shows."""
 
     def forward(app: App, envelope: str | None, **_: object) -> Envelope:
@@ -16,7 +16,7 @@ def _wrapper(name: str, target: str, *usual: str, effect: Effect = Effect.WRITE)
         return app.forward(target.split(), *([] if named else ["--verify-envelope", ACTIVE]))
 
     forward.__doc__ = f"Run `{target}` as proof for the active verification.\n\nIt takes every option of `{target}`."
-    wrapper = command(name, effect=effect, forwards=True, follows=name == "test")(envelope(forward))
+    wrapper = command(name, effect=effect, forwards=True, follows=name == "test", examples=[example])(envelope(forward))
     for option in usual:
         spelling, _, metavar = option.partition(" ")
         wrapper.params.append(
@@ -33,5 +33,5 @@ WRAPPERS = [
     _wrapper("test", "test run", "--test ID|NAME", "--names A|B", "--as-account ID"),
     _wrapper("token", "token", "--path PATH", "--as-account ID"),
     _wrapper("sync", "components sync", "--safe", "--dry-run", "--yes", effect=Effect.PROD_WRITE),
-    _wrapper("tool", "tool", "--name NAME", "--input JSON", "--as-account ID"),
+    _wrapper("tool", "tool", "--name NAME", "--input JSON", "--as-account ID", example="--name mcp_account_view"),
 ]
