@@ -92,7 +92,7 @@ def remits_account_deletion(platform: Platform, db: Transaction) -> None:
 @hookimpl
 def remits_chores(platform: Platform) -> Iterator[Chore]:
     yield Chore("tidy the mirrors", 3600, mirror.tidy)
-    yield Chore("expire lane snapshots", 3600, snapshots.expire_snapshots)
+    yield Chore("expire lane snapshots", platform.settings.expiry_seconds, snapshots.expire_snapshots)
     # Each process has a disk of its own, and chores of one name never run at once.
     here = f" on {platform.node_id}" if platform.team else ""
     yield Chore(f"remove unused packages{here}", 3600, distribution.expire_sets)

@@ -4,7 +4,7 @@ from pathlib import Path
 from remits_platform.server.access.uids import give_uids
 from remits_platform.server.admin import account_deletion, account_export, accounts, audit, sessions, tokens, users
 from remits_platform.server.admin.copies import Copies, DataScope, own_copies
-from remits_platform.server.admin.expiry import EXPIRY
+from remits_platform.server.admin.expiry import expire_all
 from remits_platform.server.hookspecs import PlatformHooks
 from remits_platform.server.host.chores import Chore
 from remits_platform.server.host.notifications import Notifier
@@ -35,8 +35,8 @@ def remits_migrations() -> Iterator[Migrations]:
 
 
 @hookimpl
-def remits_chores() -> Iterator[Chore]:
-    yield EXPIRY
+def remits_chores(platform: Platform) -> Iterator[Chore]:
+    yield Chore("expire old rows", platform.settings.expiry_seconds, expire_all)
 
 
 @hookimpl

@@ -120,8 +120,8 @@ def remits_retention(platform: Platform) -> Iterator[Retention]:
 
 
 @hookimpl
-def remits_chores() -> Iterator[Chore]:
-    yield Chore("remove old files", 3600, retention.remove_old_files)
+def remits_chores(platform: Platform) -> Iterator[Chore]:
+    yield Chore("remove old files", platform.settings.expiry_seconds, retention.remove_old_files)
 
 
 @hookimpl

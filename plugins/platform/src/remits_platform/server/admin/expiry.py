@@ -18,7 +18,6 @@ from sqlalchemy import (
 from remits_cli import DataMode
 from remits_cli.activity import TaskStatus
 from remits_platform.server.admin.holdings import Rows, delete_rows, with_dependents
-from remits_platform.server.host.chores import Chore
 from remits_platform.server.host.platform import Platform
 from remits_platform.server.host.retention import expire
 from remits_platform.server.store import engine
@@ -89,6 +88,3 @@ def _is_held(tables: Tables, table: Table) -> ColumnElement[bool]:
 
 def _is_part(table: Table) -> bool:
     return PART_OF_TASK.items() <= engine.Table.metadata.tables.get(table.name, table).info.items()
-
-
-EXPIRY = Chore("expire old rows", 3600, expire_all)

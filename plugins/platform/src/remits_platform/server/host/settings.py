@@ -67,6 +67,11 @@ class Settings(Model):
     notifications: dict[str, dict[str, Any]] = {}
     """For each channel, its `adapter` and that adapter's settings."""
 
+    @property
+    def expiry_seconds(self) -> float:
+        """How often what has had its time is deleted: hourly, unless test data is kept for less than four hours."""
+        return max(1, min(3600, self.test_run_days * 86_400 / 4))
+
     @classmethod
     def read(cls, path: Path, *, required: bool = False) -> Self:
         try:
