@@ -38,6 +38,7 @@ class SourceListing:
         self._all: Select[Any, datetime] = select(key, changed_at)
         self._recent = self._all.where(changed_at > bindparam("since"))
         self._some = select(key).where(key.in_(bindparam("keys", expanding=True)))
+        self._one = select(key).where(key == bindparam("key"))
         self._has_numbers = key.type.python_type is int
 
     def changed(self, db: Transaction, since: datetime | None) -> dict[Any, datetime]:
@@ -50,6 +51,8 @@ class SourceListing:
             if self._has_numbers
             else list(keys)
         )
+        if db.get_bind().dialect.name == "sqlite":  # Asked for several at once, it may go through all of the account's.
+            return {str(each) for each in typed if db.connection().execute(self._one, {"key": each}).first()}
         return set(map(str, db.connection().scalars(self._some, {"keys": typed})))
 
 
