@@ -92,7 +92,7 @@ class McpTool:
                 single.input_schema(described=self.described),
             )
         else:
-            about = "Runs `remits-cli COMMAND`. The tool `help` gives each command's options."
+            about = "Runs a command. `help` gives its options."
             schema = {
                 "type": "object",
                 "properties": {"command": {"enum": list(self.offers)}, "options": {"type": "object"}},
