@@ -3,10 +3,15 @@
 import hashlib
 import json
 
-from support.backstage import eventually, follow, guest, member
+import httpx
+from sqlalchemy import delete
+
+from remits_runtime.server.tables import KeptChunk
+from support.backstage import database, eventually, follow, guest, member
 from support.contention import actions, at_once, failure, run, stored
 from support.durable import PROD, finished, settled, start, total, waiting
-from support.tools import post, url_of
+from support.tools import post, refusal_in, url_of
+from support.web import reader, vendor
 
 FLOW = """
     ctx.step("note", lambda: ctx.documents("notes").add({"n": given["n"]}))
@@ -116,6 +121,33 @@ def test_repeated_deliveries_run_once_and_get_the_first_answer(account):
     """
     account.write("components/tests/new_Checks.py", case)
     account.ok("test", "run")
+
+
+def test_a_repeated_delivery_sends_nothing_again_that_may_have_arrived(account):
+    def deliver(key, bank):
+        return post(url, json=bank, headers={"Idempotency-Key": key})
+
+    paying = "return ctx.rest(given['body'], 'POST')['statusCode']"
+    reader(account, paying, "idempotencyKey: headers.Idempotency-Key").land()
+    url, answers = url_of(account, "Inbox", "--live", *PROD), iter([None, httpx.Response(201), httpx.Response(202)])
+    with vendor(lambda _: next(answers)) as (bank, seen):
+        refusals = [refusal_in(deliver("a", bank)) for _ in range(2)]
+        assert (refusals, len(seen)) == ([(500, "HTTP_FAILED"), (503, "DELIVERY_UNDER_WAY")], 1)
+        [failed] = account.ok("runs", "replay", "--apply", *PROD)["runs"]
+        settled(account, failed["runId"], *PROD)
+        assert deliver("a", bank).json() == 201
+        with vendor(None) as (closed, _):
+            pass
+        assert (deliver("b", closed).status_code, deliver("b", bank).json()) == (500, 202)
+
+
+def test_a_reader_is_not_replayed_with_a_part_of_its_request(account):
+    post(url_of(reader(account, "assert False"), "Inbox"), content=bytes(20 << 20))
+    [failed] = account.ok("runs", "--status", "failed")["runs"]
+    with database(account) as db:
+        db.execute(delete(KeptChunk).filter_by(task_id=failed["runId"], number=1))
+    account.ok("runs", "replay", failed["runId"], "--apply")
+    assert settled(account, failed["runId"])["error"].startswith("REQUEST_NOT_KEPT")
 
 
 def test_erasing_reaches_step_results_and_kept_requests_and_ends_the_runs_that_need_them(account):

@@ -24,3 +24,7 @@ def post(url, **parts):
 
 def get(url):
     return httpx.get(url, trust_env=False, timeout=60)
+
+
+def refusal_in(response):
+    return response.status_code, response.json()["error"]["code"]

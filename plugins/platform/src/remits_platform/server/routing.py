@@ -5,6 +5,7 @@ from remits_platform.server.host.outbound.oauth import OAuthCredentials, TokenGr
 from remits_platform.server.host.outbound.sending import (
     RequestRetries,
     lost_connection,
+    never_connected,
     send_request,
     streamed_request,
     whole_response,
@@ -25,6 +26,7 @@ __all__ = [
     "error_page",
     "explanation",
     "lost_connection",
+    "never_connected",
     "refusal",
     "require_allowed_remote",
     "send_request",

@@ -20,7 +20,7 @@ from remits_runtime.server.runs.failures import ComponentFailed
 from remits_runtime.server.runs.run import Run
 from remits_runtime.server.runs.sidecars import ActionSettings, settings_in
 from remits_runtime.server.transactions.conflicts import Suspended
-from remits_runtime.server.transactions.journal import CallKind, Journal, Step, StepStatus
+from remits_runtime.server.transactions.journal import FAILED_REQUESTS, Journal, Step, StepStatus
 from remits_runtime.server.transactions.progress import RunProgress
 
 MOST_TURNS = 10_000
@@ -90,7 +90,7 @@ class CapturedEvent(RunProgress):
         run, settings = self._run, settings_in(self._payload.component.definition, ActionSettings)
         self._failures += 1
         if self._failures <= settings.retries.limit and not failed.failure.final:
-            entries = (each for each in self._journal.entries.values() if each.kind is not CallKind.LEFT_IN_VAIN)
+            entries = (each for each in self._journal.entries.values() if each.kind not in FAILED_REQUESTS)
             self._journal = Journal(
                 entries, (each for each in self._journal.steps.values() if each.ended_at or each.kind != "step")
             )

@@ -15,7 +15,14 @@ from remits_runtime.codes import RuntimeCode
 from remits_runtime.server.durable import signals
 from remits_runtime.server.runs.run import Run
 from remits_runtime.server.tables import MapItem, RunCall, RunState, RunStep
-from remits_runtime.server.transactions.journal import CallKind, Journal, JournalEntry, Step, StepStatus
+from remits_runtime.server.transactions.journal import (
+    FAILED_REQUESTS,
+    CallKind,
+    Journal,
+    JournalEntry,
+    Step,
+    StepStatus,
+)
 from remits_runtime.server.transactions.progress import Leaving, RunProgress
 from remits_runtime.server.workers.launcher import WorkerLost
 
@@ -136,10 +143,16 @@ def obstacle(db: Transaction, task: Task) -> str | None:
     return None
 
 
+def may_go_on_unasked(db: Transaction, state: RunState) -> bool:
+    """Whether another attempt at a run that failed would repeat nothing that may have arrived."""
+    unanswered = db.count(RunCall.task_id == state.task_id, RunCall.kind == CallKind.UNANSWERED)
+    return state.is_whole and not (state.leaving or unanswered)
+
+
 def prepare_again(db: Transaction, state: RunState) -> None:
     """For another attempt at a run that failed. Of its requests, only those that failed are sent again."""
     state.leaving = None
-    db.execute(delete(RunCall).filter_by(task_id=state.task_id, kind=CallKind.LEFT_IN_VAIN))
+    db.execute(delete(RunCall).filter_by(task_id=state.task_id).where(RunCall.kind.in_(FAILED_REQUESTS)))
     unfinished = update(RunStep).filter_by(task_id=state.task_id, ended_at=None, kind="step")
     db.execute(unfinished.values(status=StepStatus.RUNNING, attempts=0, wake_at=None))
 

@@ -153,7 +153,7 @@ class Attempts:
                 journal.commit()
             elif not self._ending and (answered or error):
                 kind = self._left or (CallKind.WRITE if asked.writes else CallKind.READ)
-                kind = CallKind.LEFT_IN_VAIN if self._left and error else kind
+                kind = CallKind.LEFT_IN_VAIN if kind is CallKind.LEFT and error else kind
                 journal.add(asked, source, kind, next(iter(answered), None), error, earlier.number if earlier else 0)
                 if self._left:
                     self.commit(may_wait=True)
@@ -193,6 +193,11 @@ class Attempts:
     def left_in_vain(self) -> None:
         """The other side has refused it, so a retry of the whole run sends it again."""
         self._left = self._left and CallKind.LEFT_IN_VAIN
+
+    def left_unanswered(self) -> None:
+        """It may have arrived, so only its own `retries` or a person have it sent again."""
+        if self._left and not self.may_repeat:
+            self._left = CallKind.UNANSWERED
 
     def suspend(self) -> NoReturn:
         """Just after a commit point."""

@@ -31,8 +31,14 @@ class CallKind(StrEnum):
     """A request to the outside."""
     LEFT_IN_VAIN = "left_in_vain"
     """One that failed, or was answered with an error."""
+    UNANSWERED = "unanswered"
+    """One that got no answer, and may have arrived."""
     SEEN = "seen"
     """No call: the versions of the documents that a transaction read."""
+
+
+FAILED_REQUESTS = CallKind.LEFT_IN_VAIN, CallKind.UNANSWERED
+"""What a run's `retries` and a replay send again."""
 
 
 class Asked(NamedTuple):

@@ -73,6 +73,13 @@ def lost_connection(error: RemitsError) -> bool:
     return is_lost and "CERTIFICATE_VERIFY_FAILED" not in error.message
 
 
+def never_connected(error: RemitsError) -> bool:
+    """Whether a request failed before any of it had left."""
+    import httpx
+
+    return isinstance(error.__cause__, httpx.ConnectError | httpx.ConnectTimeout)
+
+
 def turned_away(response: "httpx.Response") -> bool:
     """Whether the other side was too busy to look at the request."""
     return response.status_code in (429, 503)

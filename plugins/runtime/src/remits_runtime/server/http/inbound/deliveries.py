@@ -14,7 +14,7 @@ from remits_platform.server.database import Transaction
 from remits_platform.server.hooks import Platform, TaskFamily
 from remits_platform.server.tasks import Job, Task, TaskDescription, TaskOutcome, enqueue, retry_task
 from remits_runtime.codes import RuntimeCode
-from remits_runtime.server.durable.stored_progress import StoredProgress, note_attempt, obstacle
+from remits_runtime.server.durable.stored_progress import StoredProgress, may_go_on_unasked, note_attempt, obstacle
 from remits_runtime.server.http.inbound import kept_requests, readers
 from remits_runtime.server.http.inbound.answers import HttpAnswer
 from remits_runtime.server.http.inbound.kept_requests import HttpDelivery
@@ -53,7 +53,7 @@ def accept(call: Call, delivery: HttpDelivery, facts: dict[str, object]) -> tupl
         task, ending = first
         if (state := call.db.get(RunState, task.id)) and state.has_succeeded:
             return HttpAnswer(**RunResult.model_validate(call.db.get_one(Handle, task.id).ending).value)
-        if ending and not (state and (state.leaving or not state.is_whole)):
+        if ending and (state is None or may_go_on_unasked(call.db, state)):
             kept_requests.forget(call.db, task.id)
             kept_requests.keep(call.platform, call.db, task, account_id, delivery)
             if again := retry_task(call.platform, call.db, task.id, here=True):

@@ -8,7 +8,13 @@ from typing import Any
 from remits_cli import Effect, RemitsError
 from remits_platform.contract import PlatformCode
 from remits_platform.server.database import now
-from remits_platform.server.routing import RequestRetries, lost_connection, streamed_request, whole_response
+from remits_platform.server.routing import (
+    RequestRetries,
+    lost_connection,
+    never_connected,
+    streamed_request,
+    whole_response,
+)
 from remits_runtime.server.files.calls import Named, loose_file
 from remits_runtime.server.files.storage import FileRow
 from remits_runtime.server.http import payloads
@@ -94,6 +100,8 @@ class RestExchange:
         try:
             answer = self._with_retries()
         except RemitsError as error:
+            if not (self._mock or never_connected(error)):
+                run.attempts.left_unanswered()
             self._record(None, error.message)
             raise
         run.redactor.notice(answer)
