@@ -1,23 +1,34 @@
 """Whatever a parser of ours is given, it answers or refuses in its own words."""
 
+import json
+import math
 import os
 import shutil
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from remits_agents.roles.files import parse_role
 from remits_cli import Checkout, RemitsError, StateFolder
 from remits_components.layout import Layout
 from remits_components.server.source.sidecars import SidecarError, read_sidecar
 from remits_components.worktree import Worktree
 from remits_corpus.formats.manifests import CorpusManifest
+from remits_platform.server.hooks import SearchText
+from remits_recall.server.index.cutting import LONGEST_PASSAGE, passages
+from remits_recall.transcripts.formats import steps_in
 from remits_runtime.server.documents.filters import path_of
 from remits_runtime.server.tools.log_filters import LogFilter
 from remits_testing.contract import CaseResult
 from remits_testing.server.results.roots import LONGEST_ROOT, failure_roots
 from remits_testing.server.running import selectors
+from remits_tickets.paths import normal_pattern, overlap
+from remits_workloads.plans.reading import PlanReader
+from support import transcripts
+from support.documents import declare
 
 reuses_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 
@@ -91,29 +102,10 @@ def test_every_failure_is_under_one_short_root(errors):
     assert all(len(root.root) <= LONGEST_ROOT for root in roots)
 
 
-@given(
-    soup(
-        "name",
-        "a",
-        ": ",
-        "\n",
-        " ",
-        "- ",
-        "[",
-        "]",
-        "{",
-        "}",
-        "? ",
-        "&x ",
-        "*x",
-        "!!set ",
-        "|",
-        '"',
-        "---",
-        "<<",
-        "\\U",
-    )
-)
+YAML = ": ", "\n", " ", "- ", "[", "]", "{", "}", ",", "? ", "&x ", "*x", "!!set ", "|", '"', "---", "<<", "\\U"
+
+
+@given(soup("name", "a", *YAML))
 def test_a_sidecar_is_a_mapping_or_is_refused_with_a_line(text):
     try:
         assert isinstance(read_sidecar(text), dict)
@@ -127,6 +119,12 @@ def test_a_field_path_has_no_empty_step_or_is_refused(text):
         assert all(path_of(text))
 
 
+CELLS = (
+    *(".a", ":json", ":number", ",", ";", "\n", "\r", '"', "1", "1,5", "1e999", "NaN", "'"),
+    *("{", "}", "[", "]", ":", '"\\ud800"', '"\\u0000"', "null"),
+)
+
+
 @reuses_fixtures
 @pytest.mark.parametrize(
     ("name", "start"),
@@ -137,43 +135,7 @@ def test_a_field_path_has_no_empty_step_or_is_refused(text):
         ("a.json", '[{"caseKey":"a",'),
     ],
 )
-@given(
-    rest=soup(
-        *(
-            "caseKey",
-            "input",
-            ".a",
-            ":json",
-            ":number",
-            "tags",
-            "artifacts",
-            ",",
-            ";",
-            "\n",
-            "\r",
-            '"',
-            "1",
-            "1,5",
-            "1e999",
-        ),
-        *(
-            "NaN",
-            "'",
-            "{",
-            "}",
-            "[",
-            "]",
-            ":",
-            '"input"',
-            '"tags"',
-            '"artifacts"',
-            '"\\ud800"',
-            '"\\u0000"',
-            "null",
-            "../",
-        ),
-    )
-)
+@given(rest=soup("caseKey", "input", "tags", "artifacts", '"input"', '"tags"', '"artifacts"', "../", *CELLS))
 def test_a_corpus_file_gives_cases_that_can_be_sent_or_is_refused(tmp_path, name, start, rest):
     (tmp_path / name).write_text(start + rest, encoding="utf-8")
     with suppress(RemitsError):
@@ -213,3 +175,91 @@ def test_git_is_understood_whatever_the_files_are_called(cli, fates):
     ).uncommitted()
     assert difference.changed == set(LAYOUT.by_stem(those("untracked", "added", "edited")))
     assert sorted(difference.deleted) == sorted(filter(LAYOUT.place_of, those("deleted")))
+
+
+@given(
+    st.sampled_from(["", "- id: a\n  task: x\n  ", '[{"id": "a", "task": ', "stages:\n"]),
+    soup("id", "task", "after", "paths", "acceptance", "timeLimit", "a", "1", "```", "//", '"\\ud800"', *YAML),
+)
+def test_a_plan_can_be_sent_or_is_refused(start, rest):
+    with suppress(RemitsError):
+        assert PlanReader("plan").read((start + rest).encode(), "Add VAT").model_dump_json()
+
+
+@given(
+    soup(
+        "---\n",
+        "\r\n",
+        "\n",
+        "mode",
+        "agent",
+        "time limit",
+        ": ",
+        "=",
+        "edit",
+        "9" * 400,
+        "nan",
+        "1m",
+        "#",
+        "'",
+        '"',
+        " ",
+    )
+)
+def test_a_role_has_instructions_and_a_time_limit_or_is_refused(text):
+    with suppress(RemitsError):
+        role = parse_role("tax", "tax.md", f"---\n{text}\n---\nLook.".encode())
+        assert (bool(role.instructions), 0 < role.seconds < math.inf) == (True, True)
+
+
+@given(soup("a", "*", "**", "?", "/", "\\", ".", "..", "{", "}", "[", " "))
+def test_a_reserved_path_keeps_its_spelling_and_clashes_with_itself_and_everything(text):
+    with suppress(ValueError):
+        pattern = normal_pattern(text)
+        assert (normal_pattern(pattern), overlap(pattern, pattern), overlap(pattern, "**")) == (pattern, True, True)
+
+
+@given(
+    soup(
+        "# ", "## ", "\n", "\r", "---", "===", "a: b", "```", "> ", "- ", "word", "x" * 500, "\0", "\x0c", "\u2028", " "
+    )
+)
+def test_any_markdown_is_cut_into_short_passages(text):
+    cuts = passages("Title", [SearchText(text, datetime.now(UTC), is_markdown=True)])
+    assert max(len(each.text) for each in cuts) <= LONGEST_PASSAGE
+
+
+@reuses_fixtures
+@pytest.mark.parametrize("agent", [transcripts.claude, transcripts.codex, transcripts.gemini])
+@given(data=st.data())
+def test_a_transcript_with_any_value_changed_gives_steps_of_text(tmp_path, agent, data):
+    within = records = agent("/work")[1]
+    while True:
+        key = data.draw(st.sampled_from(list(within) if isinstance(within, dict) else range(len(within))))
+        if not (isinstance(within[key], dict | list) and within[key] and data.draw(st.integers(0, 3))):
+            break
+        within = within[key]
+    within[key] = data.draw(JSON)
+    (file := tmp_path / "run.jsonl").write_text("\n".join(map(json.dumps, records)))
+    assert all(isinstance(step.text, str) for step in steps_in(file, agent.__name__))
+
+
+@settings(reuses_fixtures, max_examples=settings().max_examples // 4)
+@given(
+    condition=soup(
+        "total", "a", "`", ".", "=", "!=", "<", " in ", " contains ", " starts with ", " missing", *CELLS, most=6
+    ),
+    order=soup("total", "-", " desc", ":", "`", ".", "\n", most=3),
+    rows=soup("id", "total", "a", "[0]", "\t", "sep=", "\0", "9" * 400, "2027-13-01", *CELLS),
+)
+def test_a_typed_condition_or_sheet_is_understood_or_refused(account, condition, order, rows):
+    declare(account, "Bills", {"total": {"type": "number"}})
+    lines = [
+        ["query", "bills", f"--where={condition}"],
+        ["query", "bills", f"--order-by={order}"],
+        *(
+            ["import", "bills", account.write(f"../{n}.csv", (head + rows).encode())]
+            for n, head in enumerate(["", "id,total,a\n"])
+        ),
+    ]
+    assert "INTERNAL_ERROR" not in [account("data", *each).code for each in lines]
