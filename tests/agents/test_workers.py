@@ -107,7 +107,8 @@ def test_after_three_runs_that_finish_nothing_the_ticket_waits_for_a_person(repo
 
 
 def test_no_more_workers_run_than_allowed_and_a_follow_up_must_be_read(repo):
-    script = [ACCEPT, PAUSE, *tried(COMPLETE), "remits-cli ticket read --ticket $T", f"{COMPLETE} || true"]
+    early = tried(f'{COMPLETE} --json > "$F/early"')
+    script = [ACCEPT, PAUSE, *early, "remits-cli ticket read --ticket $T", f"{COMPLETE} || true"]
     first, second, third = (scripted(repo, script) for _ in range(3))
     with repo.spawn("agent", "serve", "--max-concurrent", 2, "--label", "Pair", "--ndjson") as server:
         for ticket in (first, second):
@@ -120,6 +121,7 @@ def test_no_more_workers_run_than_allowed_and_a_follow_up_must_be_read(repo):
         last = json.loads(server.communicate(timeout=30)[0].splitlines()[-1])
     assert (server.returncode, last["result"]) == (0, {"started": 3, "stillRunning": 2})
     assert (codes(repo, first), read(repo, first)["status"]) == ([3], "resolved")
+    assert json.loads((traces(repo, first) / "early").read_text())["error"]["code"] == "UNREAD_FOLLOW_UP"
     (traces(repo, second) / "go").touch()
     assert reaches(repo, second, "resolved")["runs"] == 1
 

@@ -7,6 +7,7 @@ from base64 import b64encode
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from support.backstage import request
 from support.landing import gates, writes
 from support.reviewing import handed_in
 from support.sources import ACTION, ASKING, SUITE, answer, returning, set_answer
@@ -97,6 +98,8 @@ def test_the_platform_reaches_a_remote_with_the_users_askpass_or_helper(repo):
         repo.git("remote", "set-url", "origin", url)
         repo.ok("accounts", "link", repo.account_id, "--repository", url)
         assert repo("components", "sync").code == "GIT_FAILED"
+        asking = request(repo, "components/sync", {"canGiveCredential": True}, repoAccountId=repo.account_id)
+        assert (asking.json()["error"]["code"], asking.json()["result"]) == ("REMOTE_NEEDS_CREDENTIAL", url)
         askpass = repo.write("../askpass", '#!/bin/sh\ncase $1 in User*) echo ada;; *) echo "$WORD";; esac\n')
         askpass.chmod(0o755)
         user = repo.with_env(WORD="s3cret $word")

@@ -75,6 +75,8 @@ def test_history_lists_landings_and_says_when_it_is_cut(repo):
         "main",
         "main",
     ]
+    [special, *_] = repo.ok("components", "history", "--all-branches")["revisions"]
+    assert repo.ok("components", "history", "--revision", special["revision"])["revisions"] == [special]
 
 
 def test_a_rollback_passes_the_same_gates(repo):

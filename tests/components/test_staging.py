@@ -15,7 +15,7 @@ from remits_components.server.lanes.staging import reconcile
 from remits_components.server.source.definitions import define
 from remits_components.server.tables import Lane, StagedEntry
 from remits_platform.server.database import now
-from support.backstage import database, eventually, follow
+from support.backstage import database, eventually, follow, request
 from support.sources import ACTION, answer, names, returning, set_answer, with_answer
 
 LAYOUT = Layout()
@@ -63,6 +63,17 @@ def test_only_content_that_the_platform_lacks_is_sent(repo):
     assert repo.ok("components", "stage")["uploadedFiles"] == 0
     set_answer(repo, "edited")
     assert [repo.ok("components", "stage")["uploadedFiles"] for _ in range(2)] == [1, 0]
+
+
+def test_the_platform_asks_for_content_that_it_lacks_and_for_edits_of_the_commit_that_it_has(repo):
+    def staged(baseline):
+        changes = {"files": {"digests": {"components/prompts/new_Unseen.md": "0" * 64}}, "baseline": baseline}
+        world = {"repoAccountId": repo.account_id, "gitBranch": "main", "checkoutId": "by-hand"}
+        return request(repo, "components/stage", {"mode": "workset", "changes": changes}, **world).json()
+
+    assert staged("0" * 40)["error"]["code"] == "BASELINE_MOVED"
+    asking = staged(repo.git("rev-parse", "HEAD"))
+    assert (asking["error"]["code"], asking["result"]) == ("CONTENT_MISSING", ["0" * 64])
 
 
 @pytest.mark.parametrize(

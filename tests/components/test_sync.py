@@ -1,4 +1,5 @@
 import json
+import uuid
 
 import pytest
 
@@ -190,3 +191,27 @@ def test_trunk_is_the_remotes_default_branch_whatever_its_name(platform):
     own.write(ACTION, returning(1))
     assert own.land("--account-id", number)["trunk"]
     assert own.ok("components", "status")["branchContext"].items() >= {"role": "trunk", "trunk": "stable"}.items()
+
+
+def test_a_sync_that_may_not_push_leaves_new_files_out(repo):
+    set_answer(repo, "second")
+    repo.write("components/actions/new_Extra.py", returning(1))
+    repo.push()
+    before = repo.git("ls-remote", "origin")
+    assert writes(repo.ok("components", "sync", "--no-push")) == {"updated": ["Answer"]}
+    assert repo.git("ls-remote", "origin") == before
+
+
+def test_an_account_in_a_folder_of_a_repository_syncs_trunk_before_any_variant(repo):
+    place = "--repository", repo.git("remote", "get-url", "origin"), "--folder", "shop"
+    uid = str(uuid.uuid4())
+    made = repo.ok("accounts", "create", "--name", "Shop", "--id", repo.account_id + 500_000, "--uid", uid, *place)
+    shop = repo.at("shop")
+    shop.write("account-info.json", json.dumps({"accountId": made["accountId"], "accountUid": uid}))
+    shop.write("components/actions/new_Sell.py", returning(1))
+    shop.push()
+    shop.git("switch", "--quiet", "--create", "special")
+    shop.push()
+    assert shop("components", "sync", "--create-variant-branch").outcome == (3, "TRUNK_NOT_SYNCED")
+    shop.git("switch", "--quiet", "main")
+    assert writes(shop.land()) == {"added": ["Sell"]}

@@ -89,6 +89,7 @@ def test_each_lane_and_account_has_its_own_and_prod_must_be_confirmed(repo):
     refused = load(repo, CASES, "--data-mode", "prod")
     assert refused.outcome == (3, "CONFIRMATION_REQUIRED")
     assert repo("corpus", "cases", "--corpus", "notes", "--data-mode", "prod").code == "CORPUS_NOT_FOUND"
+    assert "--confirm-prod" in refused.envelope.next_actions[0].command
     assert counts(follow(repo, refused).result) == [3, 0, 0, 2, 3]
     other = repo.ok("accounts", "create", "--name", "Other")["accountId"]
     stranger = guest(repo, mint(repo, other))

@@ -85,3 +85,9 @@ def test_each_command_offers_a_next_action_that_works(account):
     follow("data", "get", "notes", "a")
     follow("data", "query", "notes", "--where", "id=b")
     follow("data", "collections")
+
+
+def test_only_the_fields_that_are_asked_for_are_shown(account):
+    fill(account, "orders", [{"id": "a", "total": 5, "note": "Fragile"}])
+    [shown] = account.ok("data", "query", "orders", "--fields", "total")["documents"]
+    assert shown == {"id": "a", "account_id": account.account_id, "total": 5}

@@ -3,15 +3,16 @@
 import json
 import re
 import threading
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
 from hypothesis import given, strategies
-from sqlalchemy import MetaData, select
+from sqlalchemy import MetaData, select, text
 
 from remits_data.server.erasing.matching import ERASED, Eraser
 from remits_runtime.server.api import Fingerprint
-from support.backstage import at_terminal, database, guest, member
+from support.backstage import at_terminal, database, guest, member, store_of
 from support.contention import actions, allow_posts, meanwhile, records, run, stored
 from support.durable import finished
 from support.partner import partner
@@ -191,3 +192,14 @@ def test_any_text_around_a_copy_stays_as_it_is(first, last, spelt):
     assert eraser.erased(f"-{first} {last}") == f"-{first} {last}"
     quotes = '"' * (spelt is json.dumps)
     assert eraser.erased(f"-{first} {name} {last}") == f"-{first} {quotes}{ERASED}{quotes} {last}"
+
+
+def test_an_erase_is_unfinished_while_a_long_read_keeps_old_pages(cli):
+    cli.ok("init", "acme", "--empty")
+    actions(repo := cli.at("acme"), Set='things.set("c-1007", given)')
+    run(repo, "Set", email="ann.lee@example.org")
+    with closing(store_of(repo)) as store, store.read() as backup:
+        backup.execute(text("SELECT count(*) FROM documents"))
+        assert repo("data", "erase", "things", "c-1007", "--yes").outcome == (1, "ERASE_UNFINISHED")
+    erase(repo, "things", "c-1007")
+    assert places_with(repo, "ann.lee") == set()

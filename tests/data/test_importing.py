@@ -4,7 +4,7 @@ import threading
 from sqlalchemy import select
 
 from remits_data.server.tables import TransferPart
-from support.backstage import database
+from support.backstage import database, request
 from support.documents import PROD, declare, exported, fill, load, run_action, stored
 
 MONEY = {"type": "number", "format": "decimal"}
@@ -149,3 +149,16 @@ def test_decimals_big_numbers_and_nesting_come_back_exactly_from_both_formats(ac
     assert heading == "id,total,rate,big:number,free,tiny,lines,none:json,formula,zip"
     assert row.startswith("'007,12.50,0.10,'1000")
     assert row.endswith("'=1+1,'007")
+
+
+def test_documents_with_more_fields_than_a_csv_file_may_have_are_exported_as_lines(account):
+    fill(account, "wide", [{f"{half}{n}": n for n in range(600)} for half in "ab"])
+    codes = [account("data", "export", "wide", "--output", f"../wide.{kind}").code for kind in ("csv", "jsonl")]
+    assert (codes, (account.cwd.parent / "wide.csv").exists()) == (["TOO_MANY_COLUMNS", None], False)
+
+
+def test_a_part_of_a_file_that_has_gone_is_named(account):
+    answer = request(
+        account, "data/parts/get", {"transferId": "0" * 32, "position": 1}, repoAccountId=account.account_id
+    )
+    assert answer.json()["error"]["code"] == "TRANSFER_LOST"

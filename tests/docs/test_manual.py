@@ -45,3 +45,10 @@ def test_the_page_for_each_job_opens_with_an_example_that_passes(account):
             account.write(path, body)
             cases += body.count("@case")
     assert account.ok("test", "run")["passed"] == cases
+
+
+def test_every_error_code_and_every_option_is_named_in_some_test():
+    tests = "".join(file.read_text() for file in ROOT.glob("tests/**/*.py"))
+    codes = re.findall(r"^\| `([A-Z_]+)`", (ROOT / "docs/errors.md").read_text(), re.M)
+    options = re.findall(r"--[a-z][a-z0-9-]+", (ROOT / "docs/commands.md").read_text())
+    assert {*codes, *options} - set(re.findall(r"[\w-]+", tests)) == set()

@@ -133,7 +133,8 @@ def test_a_bundle_has_the_story_and_no_secret(sample):
     sample("components", "explain", "Nothing")
     page = "https://remits.example.com/t/rmp_0123456789abcdefghijklmnop/"
     sample("ticket", "artifact", "--ticket", 7, "--type", "link", "--label", "The page", "--url", page)
-    made = sample.ok("doctor", "bundle", "--summary", "Cannot find it", "--actual", f"It said {token}", "--ticket", 7)
+    story = "--summary", "Cannot find it", "--expected", "An explanation", "--actual", f"It said {token}"
+    made = sample.ok("doctor", "bundle", *story, "--ticket", 7)
     folder = Path(made["directory"])
     assert folder.name.endswith(f"-account-{sample.account_id}-cannot-find-it")
     assert {"summary.md", "context.json", "requests.jsonl", "current-session.txt", "account-repos.json"} <= set(
@@ -145,7 +146,7 @@ def test_a_bundle_has_the_story_and_no_secret(sample):
     )
     assert [
         word
-        for word in ("`components explain`", "COMPONENT_NOT_FOUND")
+        for word in ("`components explain`", "COMPONENT_NOT_FOUND", "An explanation")
         if word not in (folder / "summary.md").read_text()
     ] == []
     assert not any(start in (folder / name).read_text() for name in made["files"] for start in ("rmt_", "rmp_"))
@@ -159,6 +160,12 @@ def test_a_plugin_can_be_turned_off_and_on(cli):
     assert [
         cli("plugins", *argv).code for argv in (["disable", "kit"], ["uninstall", "tickets"], ["enable", "none"])
     ] == ["PLUGIN_NEEDED", "PLUGIN_NEEDED", "PLUGIN_NOT_FOUND"]
+
+
+def test_an_install_that_cannot_be_done_says_why(cli):
+    (empty := cli.cwd / "empty").mkdir()
+    assert cli("plugins", "install", "tickets", "--from", empty).outcome == (2, "SOURCE_UNKNOWN")
+    assert cli("plugins", "install", empty, "--editable").outcome == (1, "INSTALLER_FAILED")
 
 
 @pytest.mark.parametrize("flags", [[], ["--server"]])

@@ -44,11 +44,19 @@ def test_packages_are_locked_landed_and_rolled_back_with_their_code(account, whe
     assert answer(account) == "new 2.0 2.0"
     assert account.ok("components", "lock", "--upgrade-package", "Tones")["changes"] == ["tones 2.0 -> 3.0"]
     assert answer(account) == "new 2.0 3.0"
+    add_wheel(wheels, "greeter", "3.0", "tones")
+    assert account.ok("components", "lock", "--upgrade")["changes"] == ["greeter 2.0 -> 3.0"]
 
     account.git("checkout", LOCK)
     account.ok("components", "rollback", "--yes")
     account.git("pull")
     assert ((account.cwd / LOCK).read_text(), answer(account)) == (first, "old 1.0")
+
+
+def test_a_wheel_that_cannot_be_installed_is_named(account, wheels):
+    add_wheel(wheels, "odd", "1.0", files={"odd-1.0.data/nowhere/odd.py": ""})
+    ran = with_greeter(account, "greeter\nodd")("test", "run")
+    assert (ran.outcome, "odd" in ran.stderr) == ((1, "INSTALL_FAILED"), True)
 
 
 def test_bad_requirements_get_a_code_and_the_last_good_set_keeps_running(account, wheels):

@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from support.backstage import guest, member
 from support.fleet import ACCEPT, COMPLETE, PAUSE, equipped, paused, reaches, scripted, traces
 from support.leading import leads_on
 from support.tickets import actor, open_ticket
@@ -40,6 +41,8 @@ def test_mail_goes_to_names_roles_agents_and_people_in_threads(account):
     ]
     assert account.ok("mail", "search", "--data-mode", "prod")["total"] == 0
     assert leads_on(actor(account, "later"), "mail", "register", "--name", "ada")["addresses"][0] == "ada"
+    colleague = guest(account, member(account, f"dev{account.account_id}@example.com"))
+    assert colleague("mail", "register", "--name", "ada").outcome == (3, "MAILBOX_TAKEN")
 
     (nameless := actor(account, "joe")).ok("mail", "reserve", "--paths", "a.py")
     asked = ada.ok("mail", "send", "--to", "Joe", "--body", "Mine?")

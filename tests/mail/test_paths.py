@@ -4,7 +4,7 @@ import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import given, settings, strategies
@@ -65,8 +65,9 @@ def test_paths_are_reserved_all_or_none_and_a_lease_is_the_reservation_of_everyt
         assert bob("mail", "reserve", "--paths", *bad).outcome == (2, "USAGE")
 
     before = leads_on(ada, "mail", "locks", "--paths", "docs/a.md")["reservations"]
-    after = leads_on(ada, "mail", "renew", "--paths", "docs/")["reservations"]
-    assert (len(before), after[0]["expiresAt"] > before[0]["expiresAt"]) == (1, True)
+    after = leads_on(ada, "mail", "renew", "--paths", "docs/", "--extend-seconds", 120)["reservations"]
+    old, new = (datetime.fromisoformat(each["expiresAt"]) for each in before + after)
+    assert new - old == timedelta(seconds=120)
     assert bob("mail", "release", "--paths", "docs").code == "NOT_RESERVED"
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(bob.ok, "mail", "reserve", "--paths", "lib", "--wait", 30)

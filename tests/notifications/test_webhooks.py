@@ -52,6 +52,8 @@ def test_only_signed_deliveries_are_taken_each_once_and_filtered(account):
     assert ids("--after", first.result["cursor"]) == [4]
 
     statuses = account.ok("webhook", "subscribe", "github", "status", *filters[2:])["subscriptionId"]
+    chosen = ("--provider", "github"), ("--provider", "platform"), ("--event", "status")
+    assert [account.ok("webhook", "list", *flags)["total"] for flags in chosen] == [2, 0, 1]
     for state, names in (("failure", ["next", "main"]), ("pending", ["main"]), ("failure", ["next"])):
         status = {"context": "ci", "state": state, "branches": [{"name": each} for each in names]}
         deliver(url, json.dumps(status), event="status").raise_for_status()

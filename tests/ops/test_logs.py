@@ -151,3 +151,12 @@ def test_logs_leaves_out_debug_lines_and_an_unknown_trace_points_to_prod(account
     repo.ok("send", "do work", "--follow")
     assert ["Using Cached BCD" in repo("logs", *flags).stdout for flags in ((), ("--level", "debug"))] == [False, True]
     assert follow(repo, repo("o11y", "trace", "0" * 32)).envelope.world["dataMode"] == "prod"
+
+
+def test_a_line_is_filed_under_a_trace_and_found_by_it(account):
+    trace = "ab" * 16
+    told = "--success", "false", "--error", "No room", "--metadata", '{"build": 7}'
+    emitted = account.ok("otel", "emit", "deploy", *told, "--trace", trace)
+    account.ok("otel", "emit", "unrelated")
+    assert (emitted["level"], emitted["metadata"]["build"]) == ("error", 7)
+    assert messages(account, "logs", "--trace", trace) == ["deploy: No room"]

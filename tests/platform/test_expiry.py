@@ -6,8 +6,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from sqlalchemy import DateTime, func, update
+from sqlalchemy import DateTime, delete, func, select, update
 
+from remits_components.server.tables import LaneSnapshot
 from remits_platform.server.database import Table, UtcDateTime, now
 from remits_platform.server.hooks import Platform, Settings
 from support.backstage import database, eventually
@@ -112,6 +113,18 @@ def test_what_a_token_a_queued_event_or_a_verification_rests_on_stays(account):
         db.execute(update(tasks).where(tasks.c.id == queued["runId"]).values(due_at=now()))
     run(account, "Later", wait=0)  # It wakes the queue.
     eventually(lambda: account("run", queued["runId"]).result["outcome"] == "passed")
+
+
+def test_a_token_whose_staged_source_has_gone_serves_nothing_else(account):
+    account.write("components/readers/new_Ask.py", "def run(ctx): return ctx.action('Answer')")
+    actions(account, Answer="return 'staged'")
+    url = url_of(account, "reader/Ask")
+    blobs = Table.metadata.tables["blobs"]
+    with database(account) as db:
+        theirs = select(LaneSnapshot.digest).filter_by(account_id=account.account_id)
+        db.execute(delete(blobs).filter_by(account_id=account.account_id).where(blobs.c.digest.in_(theirs)))
+    assert post(url).status_code == 500
+    assert account.ok("runs", "--status", "failed")["runs"][0]["error"].startswith("SNAPSHOT_EXPIRED")
 
 
 @pytest.mark.slow

@@ -1,3 +1,7 @@
+import json
+from contextlib import closing
+
+from support.backstage import eventually, store_of
 from support.leading import leads_on
 from support.recall import commit, found, pdf
 
@@ -88,3 +92,19 @@ def test_files_of_each_format_are_cut_at_their_headings_and_one_that_cannot_be_r
     account.write("ADR.md", "# Keep it")
     commit(account, "Decide")
     assert account("docs", "remove", found(account, "keep it", "--category", "doc")[0][1]).code == "DOC_IN_REPOSITORY"
+
+
+def test_a_worker_adds_no_doc_from_outside_its_clone(account):
+    worker = account.with_env(REMITS_RUN_ID="one")
+    assert worker("docs", "add", account.write("../private.md", "Mine")).outcome == (4, "NOT_FOR_WORKERS")
+    assert worker("docs", "add", account.write("notes.md", "Ours")).code is None
+
+
+def test_a_doc_that_another_process_is_still_indexing_says_so(cli, team):
+    cli.write(str(cli.state / "platform/settings.json"), json.dumps({"databaseUrl": team.database_url}))
+    cli.ok("init", "acme", "--empty")
+    repo = cli.at("acme")
+    with closing(store_of(repo)) as store, store.alone("recall:1"):
+        repo.ok("docs", "add", repo.write("notes.md", "Ours"))
+        assert repo("docs", "context", "1:1").outcome == (5, "INDEX_BUSY")
+    assert eventually(lambda: repo("docs", "context", "1:1").result)["chunks"][0]["text"] == "Ours"

@@ -107,6 +107,8 @@ def test_the_index_follows_changes_and_a_hit_says_when_its_source_has_changed(ac
     assert "Changed since: feed." in account("recall", "narwhal").stdout
 
     [(_, note)] = found(account, "narwhal")
+    account.ok("knowledge", "correct", note, "--details", "Ask the walrus")
+    assert [found(account, "walrus", *flags) for flags in ([], ["--without", f"note:{note}"])] == [[("note", note)], []]
     corrected = leads_on(account, "knowledge", "correct", note, "--summary", "A beluga needs room")
     assert (corrected["components"], corrected["changedSince"], found(account, "narwhal")) == (["feed"], [], [])
     assert leads_on(account, "knowledge", "list", "--component", "FEED", "--ticket", ticket)["total"] == 1

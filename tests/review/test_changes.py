@@ -1,5 +1,8 @@
 """Handing in, reviewing and landing a change."""
 
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
 import pytest
 import yaml
 from hypothesis import given
@@ -8,13 +11,13 @@ from sqlalchemy import select, update
 
 from remits_review.server.changes import are_all_chosen
 from remits_review.server.tables import ChangeFiles, ChangeRecord
-from support.backstage import database, guest, shell
+from support.backstage import database, eventually, guest, shell
 from support.forge import merge, protect
 from support.landing import handle
 from support.leading import leads_on
 from support.reviewing import handed_in, standing
 from support.sources import answer, returning, suite, with_answer
-from support.tickets import do, read
+from support.tickets import do, open_ticket, read
 
 
 @pytest.fixture
@@ -39,6 +42,8 @@ def test_a_change_is_reviewed_elsewhere_and_only_the_one_that_was_seen_lands(rep
     repo.write("components/actions/new_Extra.py", returning(1))
     assert do(repo, "submit", ticket).result["change"]["commits"] == ["Say second", "Uncommitted work"]
     assert do(reviewer, "review", ticket, "--approve").outcome == (3, "CHANGE_REPLACED")
+    assert "+    return 'first'" in do(reviewer, "diff", ticket, "--change", 1).stdout
+    assert do(reviewer, "diff", ticket, "--change", 3).outcome == (3, "NO_CHANGE")
     assert do(reviewer, "checkout", ticket).result["branch"] == f"ticket-{ticket}-change-2"
     assert answer(reviewer) == "second"
     assert do(reviewer, "review", ticket, "--approve").envelope.ok
@@ -54,6 +59,34 @@ def test_a_change_is_reviewed_elsewhere_and_only_the_one_that_was_seen_lands(rep
         1,
     )
     assert do(reviewer, "land", ticket).result["change"] == landed["change"]
+    assert do(reviewer, "review", ticket, "--discard", "Too late").outcome == (3, "CHANGE_CLOSED")
+
+
+def test_work_on_another_branch_is_handed_in_on_request_and_too_much_is_not(repo):
+    ticket = open_ticket(repo)
+    repo.git("switch", "--quiet", "--create", "aside")
+    repo.file("actions/*").write_text(returning("aside"))
+    repo.git("commit", "--quiet", "-am", "Say aside")
+    repo.git("switch", "--quiet", "main")
+    assert do(repo, "submit", ticket).outcome == (3, "NO_CHANGE")
+    assert do(repo, "submit", ticket, "--any-branch").result["change"]["commits"] == ["Say aside"]
+    repo.write("dump.txt", "a line\n" * (17 << 18))
+    assert do(repo, "submit", ticket).outcome == (2, "CHANGE_TOO_LARGE")
+    assert read(repo, ticket)["change"]["number"] == 1
+
+
+def test_a_change_that_is_being_landed_cannot_be_discarded(repo):
+    ticket = handed_in(repo, {"notes.txt": "x"}, approver=repo)
+    hook = Path(repo.git("remote", "get-url", "origin"), "hooks/pre-receive")
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text("#!/bin/sh\ntouch pushing; for i in $(seq 600); do [ -e go ] && exit 0; sleep 0.05; done\n")
+    hook.chmod(0o755)
+    with ThreadPoolExecutor() as pool:
+        landing = pool.submit(do, repo, "land", ticket)
+        eventually((hook.parents[1] / "pushing").exists)
+        refused = do(repo, "review", ticket, "--discard", "Wait")
+        (hook.parents[1] / "go").touch()
+    assert (refused.outcome, landing.result().result["status"]) == ((3, "LANDING_UNDER_WAY"), "resolved")
 
 
 def test_each_command_of_a_review_leads_on(repo):

@@ -84,7 +84,8 @@ def test_rest_writes_nowhere_unasked_and_is_audited_without_its_secrets(account)
         )
         assert use(account, "mcp_run_action", actionId="Answer", actionInput="GET")["result"]["ok"]
         assert "HOST_REFUSED" in call(account, "mcp_run_action", actionId="Answer", actionInput="POST").stderr
-        use(account, "mcp_account_user_admin", action="account_update", testHosts=["127.0.0.1"], enableHttpAudits=True)
+        use(account, "mcp_account_user_admin", action="account_update", testHosts=["127.0.0.1"])
+        account.ok("accounts", "set", account.account_id, "--http-audits")
         use(account, "mcp_run_action", actionId="Answer", actionInput="POST")
         assert [(each["method"], each["body"]["password"]) for each in seen] == [
             ("GET", "hunter22"),

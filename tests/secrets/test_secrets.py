@@ -212,6 +212,13 @@ def test_a_value_is_never_taken_from_the_arguments_and_only_operators_handle_one
         assert piped(developer, "other-value", "secrets", *argv).outcome == (4, "FORBIDDEN")
 
 
+def test_an_account_keeps_200_secrets_and_can_still_change_them(account):
+    for number in range(200):
+        set_secret(account, f"KEY{number}", f"value-{number}")
+    codes = [piped(account, "new-value", "secrets", "set", name).code for name in ("KEY200", "KEY0")]
+    assert codes == ["TOO_MANY_SECRETS", None]
+
+
 def test_a_missing_or_wrong_key_is_named_and_nothing_is_lost(cli):
     repo = configured(cli)
     set_secret(repo, "KEY", "fine-value")

@@ -93,6 +93,11 @@ def test_the_demo_breaks_and_mends_an_action_and_touches_no_state(cli):
     assert {path.name for path in cli.state.iterdir()} == {"cache"}
 
 
+def test_the_demo_names_the_step_that_went_wrong(cli):
+    ran = cli.with_env(PATH=cli.cwd)("demo")
+    assert (ran.outcome, len(ran.result["steps"])) == ((1, "DEMO_FAILED"), 1)
+
+
 def test_two_laptops_first_accounts_are_never_taken_for_one(cli, tmp_path):
     (tmp_path / "bob").mkdir()
     bob = Cli.in_new_home(tmp_path / "bob")

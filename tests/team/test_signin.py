@@ -131,3 +131,14 @@ def test_a_waiting_device_outlasts_an_outage_of_the_database(team, tmp_path):
         browser.press(browser.post(address, data={"user_code": code}))
     server.dispose()
     assert process.returncode == 0
+
+
+def test_a_provider_that_has_gone_is_named_at_the_terminal(team, tmp_path):
+    with identity_provider() as team.settings["oidc"]:
+        replica = team.replica()
+    with (
+        auth(newcomer(tmp_path, "ada"), "--base-url", replica.url, "--json") as (process, address, _),
+        Browser() as browser,
+    ):
+        browser.get(address)
+        assert json.loads(process.communicate(timeout=30)[0])["error"]["code"] == "PROVIDER_FAILED"

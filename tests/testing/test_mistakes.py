@@ -73,3 +73,8 @@ def test_an_action_whose_guard_is_always_true_is_not_staged(account):
     refused = account("test", "run")
     assert "new_Pay.py:2" in refused.stderr
     assert "always true" in refused.stderr
+
+
+def test_a_case_with_an_option_that_nobody_knows_is_refused(account):
+    account.write("components/tests/new_Odd.py", "from remits import case\n@case('a', row=[1])\ndef _(ctx): assert ctx")
+    assert account("test", "run").result["cases"][0]["error"].startswith("BAD_SUITE: on this platform a case takes")

@@ -89,6 +89,7 @@ def test_without_an_adapter_a_delivery_waits_and_never_holds_a_note(account):
         "Mended",
         f"Ticket {ticket} is now resolved.",
     ]
+    assert do(account, "delivered", open_ticket(account), "--delivery-id", first).outcome == (2, "DELIVERY_NOT_FOUND")
     do(account, "delivered", ticket, "--delivery-id", first)
     do(account, "delivery-failed", ticket, "--delivery-id", second, "--reason", "Bounced")
     assert [each["status"] for each in outbox(account, ticket)] == ["delivered", "failed", "queued"]
@@ -109,4 +110,5 @@ def test_an_operators_notification_goes_by_the_same_channel(mailing):
     assert repo.ok("notify", "wait", queued["eventId"])["status"] == "sent"
     [(to, message)] = mailbox
     assert (to, message["Subject"], "rows: 3" in message.get_content()) == (["ada@example.com"], "Import done", True)
-    assert "recipient" in repo("notify", "wait", repo.ok("notify", "send", "To nobody")["eventId"]).stderr
+    unsent = repo("notify", "wait", repo.ok("notify", "send", "To nobody")["eventId"])
+    assert (unsent.result["error"].partition(":")[0], "recipient" in unsent.stderr) == ("NOT_SENT", True)

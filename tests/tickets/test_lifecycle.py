@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from remits_cli import RemitsError
 from remits_tickets.contract.values import TicketStatus
 from remits_tickets.server.rules.transitions import MOVES, after, legal_moves
-from support.backstage import follow, guest, mint
+from support.backstage import follow, guest, mint, request
 from support.landing import client_of
 from support.sources import outcomes
 from support.tickets import actor, do, kinds, open_ticket, queued, read
@@ -201,3 +201,32 @@ def test_reclaim_previews_until_it_is_applied(account):
 def test_a_component_can_open_a_ticket(account):
     body = 'ctx.report(id=ctx.call("ticket", subject="Late", type="incident", reference_id="late")["ticketId"])'
     assert [outcomes(account, opens=body)["opens"]["report"]["id"] for _ in range(2)] == queued(account) * 2
+
+
+def test_an_answer_that_names_its_question_never_answers_a_later_one(account):
+    ticket, asked = open_ticket(account), []
+    for question in ("Round up?", "Delete them all?"):
+        do(account, "answer", ticket, "--message", "Go on")
+        account.ok("ticket", "ask", "--ticket", ticket, "--question", question)
+        asked.append(read(account, ticket)["asking"]["number"])
+    assert [do(account, "answer", ticket, "--message", "Yes", "--asked", each).code for each in asked] == [
+        "QUESTION_CLOSED",
+        None,
+    ]
+
+
+def test_an_attachment_is_chosen_by_its_index(account):
+    ticket = open_ticket(account)
+    for text in ("before", "after"):
+        do(account, "artifact", ticket, "--type", "log", "--label", text, "--file", account.write("../run.log", text))
+    saved = account.cwd.parent / "saved.log"
+    assert do(account, "attachment", ticket, "--index", 2, "--output", saved).outcome == (2, "ATTACHMENT_NOT_FOUND")
+    do(account, "attachment", ticket, "--index", 1, "--output", saved)
+    assert saved.read_text() == "after"
+
+
+def test_only_an_agent_can_leave_and_only_a_living_run_can_report(account):
+    assert actor(account, "stranger")("agent", "release").outcome == (3, "NOT_REGISTERED")
+    report = {"ticketId": open_ticket(account), "runId": "over"}
+    answer = request(account, "tickets/agents/worker", report, repoAccountId=account.account_id)
+    assert answer.json()["error"]["code"] == "RUN_ENDED"

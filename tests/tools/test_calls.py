@@ -79,6 +79,7 @@ def test_bad_input_is_named_and_a_tool_error_is_a_500(account):
     assert f"{ACTION}:2" in failed.stderr
     again = request(account, "tools/status", {"callId": failed.result["callId"]}, repoAccountId=account.account_id)
     assert again.status_code == 500
+    assert account("tool", "status", "--call-id", "never").outcome == (2, "CALL_NOT_FOUND")
     sneaking = {
         "name": "mcp_firestore_patch",
         "callId": "c",
@@ -216,7 +217,7 @@ def test_accounts_edges_and_users_are_administered(sample):
         return use(sample, "mcp_account_user_admin", *flags, action=action, **given)
 
     child = admin("account_create", name="West", enableHttpAudits=True)
-    there = ("--target-account", child["accountId"])
+    there = ("--target-account-id", child["accountId"])
     assert (child["parentIds"], child["enableHttpAudits"]) == ([sample.account_id], True)
     assert (
         admin("edge_update", *there, componentBranch="reduced-tax")["subscriptions"][0]["componentBranch"]
@@ -250,6 +251,8 @@ def test_a_flat_response_that_another_program_saved_is_read(account):
     account.write(".remits-cli/tool-responses/abc-1.json", json.dumps({"tool": "mcp_cache", "result": {"keys": 3}}))
     ran = account("tool", "status", "--call-id", "abc-1")
     assert (ran.result["result"], "proves nothing" in ran.stderr) == ({"keys": 3}, True)
+    account.write(".remits-cli/tool-responses/abc-2.json", json.dumps({"tool": "mcp_cache", "error": "No"}))
+    assert account("tool", "status", "--call-id", "abc-2").outcome == (1, "SAVED_FAILURE")
 
 
 @pytest.mark.parametrize(

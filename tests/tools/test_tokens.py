@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from support.backstage import base_url, eventually, guest, mint, request
 from support.partner import partner
 from support.sources import outcomes
-from support.tools import get, post, url_of, use
+from support.tools import get, post, refusal_in, url_of, use
 
 PROD = ("--data-mode", "prod")
 
@@ -56,7 +56,8 @@ def test_a_token_tells_its_world_and_ends(sample):
         assert minted["token"] not in ran.stdout + ran.stderr
     assert get(minted["url"]).status_code == 405
     assert sample.ok("token", "revoke", "--token", minted["tokenKey"])["expired"]
-    assert post(minted["url"], json={}).status_code == 403
+    assert refusal_in(post(minted["url"], json={})) == (403, "PASS_REFUSED")
+    assert sample("token", "inspect", "--token", "rmp_" + "0" * 26).outcome == (2, "TOKEN_NOT_FOUND")
     brief = url_of(sample, "Invoice Desk", "--minutes", 0.01)
     eventually(lambda: get(brief).status_code == 403)
     kept = "".join(file.read_text() for file in (sample.cwd / ".remits-cli").rglob("*") if file.is_file())

@@ -3,6 +3,7 @@ import json
 
 from support.backstage import follow
 from support.proofs import CLAIM, packets, stands, start
+from support.sources import SUITE, suite
 
 GOOD = {
     "summary": "Größe",
@@ -101,3 +102,17 @@ def test_a_closed_verification_keeps_its_evidence_and_takes_no_more(account):
         0,
         True,
     )
+
+
+def test_the_list_has_both_data_modes_unless_it_is_asked_for_one(account):
+    for mode in ("test", "prod"):
+        account.ok("verify", "start", "--summary", f"In {mode}", "--data-mode", mode)
+    assert [account.ok("verify", "list", *flags)["total"] for flags in ([], ["--this-mode"])] == [2, 1]
+
+
+def test_a_run_attaches_its_evidence_to_the_verification_that_it_names(account):
+    account.write(SUITE, suite(holds="assert True"))
+    first, second = (account.ok("verify", "start", "--summary", each)["envelopeId"] for each in ("First", "Second"))
+    account.ok("test", "run", "--verify-envelope", first)
+    shown = (account("verify", "show", "--envelope", each).stdout for each in (first, second))
+    assert ["test_run" in each for each in shown] == [True, False]

@@ -19,7 +19,7 @@ from support.backstage import guest, member, mint
 from support.contention import stored
 from support.durable import PROD, settled
 from support.sources import outcomes
-from support.tools import get, post, url_of
+from support.tools import get, post, refusal_in, url_of
 from support.web import reader, send
 
 JSON = {"Content-Type": "application/json"}
@@ -56,7 +56,8 @@ def test_a_body_arrives_as_it_was_declared_with_its_bytes_or_is_refused_with_the
         (b" " * (11 << 20), JSON, 413, "larger than 10 MiB"),
     ]:
         answer = post(url, content=content, headers=headers)
-        assert (answer.status_code, reason in answer.json()["error"]["message"]) == (status, True), answer.text
+        error, code = answer.json()["error"], {400: "BAD_BODY", 413: "BODY_TOO_LARGE"}[status]
+        assert (answer.status_code, error["code"], reason in error["message"]) == (status, code, True), answer.text
     assert account.ok("runs", "--family", "reader")["total"] == 8
 
 
@@ -118,7 +119,8 @@ def test_a_reader_takes_its_methods_and_paths_and_answers_as_it_likes(account):
     assert answers["file"].headers["Content-Disposition"] == "attachment; filename*=utf-8''M%C3%A4rz.csv"
     assert "sandbox" in answers["xml"].headers["Content-Security-Policy"]
     assert (get(f"{url}as/cookie").json()["error"]["code"], "cookie" in stored(account)) == ("BAD_ANSWER", False)
-    assert (get(f"{url}orders/x/y").status_code, post(url).headers["Allow"]) == (404, "GET, DELETE")
+    assert refusal_in(get(f"{url}orders/x/y")) == (404, "PATH_NOT_FOUND")
+    assert (refusal_in(post(url)), post(url).headers["Allow"]) == ((405, "METHOD_NOT_ALLOWED"), "GET, DELETE")
     results = outcomes(
         account,
         binary='assert ctx.reader("Inbox", method="GET", path="as/bytes")["body"] == bytes([255])',

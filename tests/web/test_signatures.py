@@ -17,7 +17,7 @@ from support.backstage import database
 from support.contention import at_once, run, stored
 from support.durable import PROD
 from support.operating import set_secret
-from support.tools import get, post, url_of
+from support.tools import get, post, refusal_in, url_of
 from support.web import embeddable, reader
 
 BODY = '{\n  "a": 10.10, "name": "Größe"}'
@@ -76,7 +76,8 @@ def test_each_scheme_admits_only_what_was_signed_lately_with_one_of_its_secrets(
         reader(account, "return 1", sidecar, sign.__name__.title())
     urls, now = {sign: url_of(account, f"reader/{sign.__name__}") for sign in SCHEMES}, int(time.time())
     unchecked = post(urls[stripe], content=BODY, headers=stripe(SECRET, now))
-    assert (unchecked.status_code, "next-key is not stored for test" in unchecked.text) == (503, True)
+    assert refusal_in(unchecked) == (503, "SIGNATURE_UNCHECKED")
+    assert "next-key is not stored for test" in unchecked.text
     set_secret(account, "KEY", SECRET)
     for sign, url in urls.items():
         wrong = [(BODY, {}), (BODY, sign(OTHER, now)), (BODY + " ", sign(SECRET, now))]

@@ -86,6 +86,10 @@ def test_a_role_as_people_type_it_is_the_same_role_or_names_the_line():
         "---\nmode: edit\n---\n": "it has no instructions",
     }.items():
         assert said in refusal(read, text)
+    assert read("x" * (64 << 10)).mode == "edit"
+    with pytest.raises(RemitsError, match="larger than 64 KiB") as large:
+        read("x" * ((64 << 10) + 1))
+    assert large.value.code == "BAD_ROLE"
 
 
 def test_planning_checks_and_saves_a_plan_and_starts_nothing(account):

@@ -23,10 +23,9 @@ def test_criteria_are_claims_that_must_be_proven_and_a_failure_blocks_only_what_
     stages = stage("a", acceptance=[{"text": "Adds", "test": "Checks"}]), stage("b", after="a"), stage("free")
     started = leads_on(account, "workload", "run", file := planned(account, *stages), run=False)
     number, tickets = started["workloadId"], tickets_of(started)
-    assert (account.ok("workload", "run", file)["workloadId"], account("workload", "status", number).outcome[0]) == (
-        number,
-        8,
-    )
+    assert account.ok("workload", "run", file)["workloadId"] == number
+    assert account("workload", "status", number).outcome == (8, "WORKLOAD_RUNNING")
+    assert account("workload", "status", number, "--data-mode", "prod").outcome == (2, "WORKLOAD_NOT_FOUND")
     assert [(take(account), finish(account, tickets["a"]))[1] for _ in range(3)] == [
         "open",
         "open",
@@ -54,7 +53,8 @@ def test_a_stage_is_dispatched_held_forced_and_cancelled(account):
     file = planned(
         account, stage("rates", paths="lib"), stage("docs", after="rates"), stage("last", after="docs"), stage("aside")
     )
-    assert "Did you mean Ada" in account("workload", "dispatch", file, "--to", "Adda").stderr
+    misspelt = account("workload", "dispatch", file, "--to", "Adda")
+    assert (misspelt.code, "Did you mean Ada" in misspelt.stderr) == ("AGENT_NOT_PRESENT", True)
     assert "Did you mean rates" in account("workload", "run", file, "--stage", "rate").stderr
     assert account("workload", "run", file, "--stage", "docs").outcome == (3, "STAGE_NOT_READY")
     started = account.ok("workload", "dispatch", file, "--to", "ada", "--send-mail")
@@ -65,6 +65,7 @@ def test_a_stage_is_dispatched_held_forced_and_cancelled(account):
     other.ok("mail", "release")
     assert (take(ada), other("mail", "reserve", "--paths", "lib/tax.py").code) == (tickets["rates"], "PATH_RESERVED")
 
+    assert account("workload", "cancel", number, "--stage", "none").outcome == (2, "STAGE_NOT_FOUND")
     account.ok("workload", "run", number, "--stage", "docs", "--skip-dep-check")
     leads_on(account, "workload", "cancel", number, "--stage", "rates", run=False)
     assert standing(account, number)[1] == {
@@ -91,7 +92,9 @@ def test_a_planner_drafts_stages_which_a_person_accepts(account):
 
 
 def test_stage_by_stage_each_lands_before_the_next_starts(account):
-    started = account.ok("workload", "run", planned(account, stage("a"), stage("b", after="a"), land="Stages"))
+    stages = planned(account, stage("a"), stage("b", after="a"), land="Whole")
+    plan = account.ok("workload", "plan", "--stages-from", stages, "--land", "stages")
+    started = account.ok("workload", "run", plan["path"])
     number, ticket = started["workloadId"], take(account)
     account.write("a.txt", "A")
     do(account, "submit", ticket)

@@ -128,6 +128,8 @@ def test_cancelling_stops_a_running_worker_and_keeps_its_work(repo):
     eventually(lambda: not repo.ok("agent", "workers")["workers"][0]["running"])
     [kept] = repo.ok("workload", "sandboxes", "cleanup", "--all-terminal")["kept"]
     assert (kept["state"], Path(kept["path"], "clone/work.txt").read_text()) == ("cancelled", "half\n")
+    assert repo.ok("workload", "sandboxes", "cleanup", "--sandbox-id", kept["sandboxId"])["kept"] == [kept]
+    assert [repo.ok("workload", "sandboxes", "list", *flags)["total"] for flags in ([], ["--expired"])] == [1, 0]
 
 
 @pytest.mark.slow

@@ -9,4 +9,3 @@ class AgentCode(ErrorCode):
     BAD_ROLE = Exit.BAD_INPUT, "A role's file cannot be read. The message names the line."
     ROLE_NOT_FOUND = Exit.BAD_INPUT, "Trunk has no such role, and none is built in."
     FOREIGN_SERVICE = Exit.REFUSED, "Another program's service, such as the npm CLI's, is running on this machine."
-    TMUX_FAILED = Exit.FAILED, "tmux could not make a pane. The worker runs without one."

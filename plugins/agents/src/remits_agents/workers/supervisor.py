@@ -252,8 +252,8 @@ class Supervisor:
         if self.tmux and self.tmux.available:
             try:
                 return f"in pane {self.tmux.open_pane(argv, title=f'ticket {ticket_id}', run_id=run_id)}"
-            except RemitsError as error:
-                self.log(error.message)
+            except OSError as error:
+                self.log(str(error))
         detach(argv, self.app.env, folder.path)
         return "headless"
 

@@ -4,8 +4,6 @@ import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 
-from remits_agents.codes import AgentCode
-
 SESSION = "remits-listener"
 TAG = "@remits_run"
 
@@ -33,27 +31,10 @@ class Tmux:
         )
         for attempt in attempts:
             if pane := (done := self._run(*attempt, *program)).stdout.strip():
-                self._run(
-                    "set-option",
-                    "-p",
-                    "-t",
-                    pane,
-                    TAG,
-                    run_id,
-                    ";",
-                    "select-pane",
-                    "-t",
-                    pane,
-                    "-T",
-                    title,
-                    ";",
-                    "select-layout",
-                    "-t",
-                    pane,
-                    "tiled",
-                )
+                tag, name = ["set-option", "-p", "-t", pane, TAG, run_id], ["select-pane", "-t", pane, "-T", title]
+                self._run(*tag, ";", *name, ";", "select-layout", "-t", pane, "tiled")
                 return pane
-        raise AgentCode.TMUX_FAILED(f"tmux made no pane: {done.stderr.strip()}")
+        raise OSError(f"tmux made no pane: {done.stderr.strip()}")
 
     def panes(self) -> dict[str, str]:
         """Pane ids by run. Ids start again when tmux does, so only the tag says that a pane is ours."""

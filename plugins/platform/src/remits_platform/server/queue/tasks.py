@@ -333,7 +333,7 @@ def _attempt(
             outcome = (work or task_families(platform)[task.family].run)(job)
             span.update(outcome=str(outcome.verdict), error="failed" if outcome.verdict == "failed" else None)
     except RemitsError as error:
-        status, problem = TaskStatus.FAILED, error.message
+        status, problem = TaskStatus.FAILED, f"{error.code}: {error.message}"
     except Exception as error:
         if (fault := fault_of(error)) or isinstance(error, OperationalError):
             log.warning("Task %s lost the database: %s", task.id, cause(error))
