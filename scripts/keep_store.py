@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import time
 from pathlib import Path
 
 from remits_cli import __version__
@@ -17,6 +18,12 @@ ARCHIVE = Path(__file__).resolve().parent.parent / f"tests/stored/{__version__}.
 FOLDER = Path("/tmp/remits-stored")  # noqa: S108 - it is recorded in the store, so it says nothing of the machine.
 PROD = "--data-mode", "prod"
 PASSING = {"cache", "locks", "hooks", "logs", "mirrors", "platform.log", "process.json", "process.lock"}
+SHIPPING = """
+def run(ctx):
+    label = ctx.step("label", lambda: ctx.files.add("label.txt", "To Köln"))
+    ctx.step("note", lambda: ctx.documents("parcels").set("p1", {"label": label}))
+    return ctx.wait_for("delivery", "delivered:p1")
+"""
 
 
 def use_everything(repo: Cli) -> list[list[object]]:
@@ -51,6 +58,38 @@ def use_everything(repo: Cli) -> list[list[object]]:
         ["ticket", "read", *ticket],
         ["verify", "show", "--envelope", verification],
         ["platform", "users"],
+        *leave_work_unfinished(repo),
+    ]
+
+
+def leave_work_unfinished(repo: Cli) -> list[list[object]]:
+    """A run that waits, a change in review, a workload, and what people have told each other."""
+    repo.write("components/actions/new_Ship.py", SHIPPING)
+    repo.ok("components", "commit", "--yes")
+    run = repo.ok("send", "Ship", *PROD)["run"]["runId"]
+    while not repo.ok("run", run, *PROD)["waiting"]:
+        time.sleep(0.1)
+
+    ticket = "--ticket", repo.ok("ticket", "create", "--type", "task", "--subject", "Say how we ship")["ticketId"]
+    repo.ok("ticket", "accept", *ticket)
+    repo.write("SHIPPING.md", "By post.")
+    repo.ok("ticket", "submit", *ticket)
+    repo.ok("ticket", "complete", *ticket, "--resolution", "Written")
+    repo.git("clean", "--quiet", "--force")
+
+    workload = repo.ok("agent", "chain", "scout,coder", "--task", "Add VAT")["workloadId"]
+    repo.ok("mail", "send", "--to", "grace@example.com", "--body", "The label is printed")
+    repo.ok("knowledge", "note", "--summary", "Parcels go by post", "--component", "Ship")
+    repo.ok("docs", "add", repo.write("../carriers.md", "# Carriers\n\nThe post comes at noon."))
+    return [
+        ["run", run, *PROD],
+        ["data", "get", "parcels", "p1", *PROD],
+        ["ticket", "diff", *ticket],
+        ["ticket", "read", "--ticket", workload],
+        ["workload", "list"],
+        ["mail", "search", "label"],
+        ["knowledge", "list"],
+        ["docs", "show", 1],
     ]
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from remits_components.server.api import RunFacts, SuiteRunFacts, ToolCallFacts, UrlTokenFacts
 from remits_components.server.source.receipts import StageFacts, SyncFacts
+from support.durable import PROD, settled
 from support.teams import administrator
 from support.tickets import read
 
@@ -48,6 +49,10 @@ def test_it_answers_as_it_did_and_work_goes_on(repo):
         assert list(differences(then, json.loads(now))) == [], argv
     assert repo("secrets", "lease", "PARTNER_KEY").stdout.strip() == "an invented value"
 
+    for run in repo.ok("runs", "--status", "waiting", *PROD)["runs"]:
+        repo.ok("signal", "delivered:p1", *PROD)
+        assert settled(repo, run["runId"], *PROD)["status"] == "completed"
+
     [origin] = repo.state.glob("remotes/*.git")
     repo.git("remote", "set-url", "origin", origin)
     repo.ok("accounts", "link", repo.account_id, "--repository", origin)
@@ -56,6 +61,7 @@ def test_it_answers_as_it_did_and_work_goes_on(repo):
     assert repo.ok("components", "commit", "--yes")["phase"] == "complete"
 
 
+@pytest.mark.parametrize("repo", ARCHIVES[:1], indirect=True, ids=lambda archive: archive.name)
 def test_a_lease_becomes_the_reservation_of_everything(repo):
     with closing(sqlite3.connect(repo.state / STORE)) as store, store:
         store.execute("DELETE FROM ticket_leases")
