@@ -194,6 +194,7 @@ def test_any_text_around_a_copy_stays_as_it_is(first, last, spelt):
     assert eraser.erased(f"-{first} {name} {last}") == f"-{first} {quotes}{ERASED}{quotes} {last}"
 
 
+@pytest.mark.slow
 def test_an_erase_is_unfinished_while_a_long_read_keeps_old_pages(cli):
     cli.ok("init", "acme", "--empty")
     actions(repo := cli.at("acme"), Set='things.set("c-1007", given)')
