@@ -45,6 +45,13 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture
+def team(team, tmp_path):
+    """It takes the repositories that `init` makes."""
+    team.settings["repositoryFolders"] = [str(tmp_path)]
+    return team
+
+
+@pytest.fixture
 def page(program):
     """A tab of a real Chromium."""
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program("chromium")) as browser:

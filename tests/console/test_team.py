@@ -19,7 +19,6 @@ def asks(ctx):
 
 @pytest.mark.browser
 def test_it_works_against_a_teams_platform_as_the_person_who_is_signed_in(team, tmp_path, request):
-    team.settings |= {"repositoryFolders": [str(tmp_path)]}
     url, _ = team.replica().url, team.worker()
     sample = new_account(team.administrator(url), empty=False)
     place, person = ["--account-id", sample.account_id], newcomer(tmp_path, "bo")

@@ -300,7 +300,6 @@ def appointed(team, url):
 
 @slow
 def test_signing_in(team, follow, tmp_path):
-    team.settings["repositoryFolders"] = [str(tmp_path)]
     url, ada = team.replica().url, newcomer(tmp_path, "ada")
     ada.git("init", "--quiet", "--bare", "acme.git")
     page = follow(
@@ -323,7 +322,6 @@ def test_signing_in(team, follow, tmp_path):
 @slow
 def test_moving_up_to_a_team(acme, team, follow, tmp_path):
     """How a team starts is in tests/team/test_starting.py. The lines for Docker Compose are not run."""
-    team.settings["repositoryFolders"] = [str(tmp_path)]
     other = newcomer(tmp_path, "other")
     other.ok("init", "billing", "--empty")
     other.ok("platform", "stop")

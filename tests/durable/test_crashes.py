@@ -86,8 +86,7 @@ def test_a_run_finishes_or_waits_for_a_person_after_a_kill_on_a_laptop(cli, poin
 
 @pytest.mark.parametrize("points", [QUICK, pytest.param(POINTS, marks=pytest.mark.slow)], ids=["some", "all"])
 @pytest.mark.slow
-def test_the_same_on_postgresql_when_a_worker_is_killed(team, tmp_path, points):
-    team.settings |= {"repositoryFolders": [str(tmp_path)]}
+def test_the_same_on_postgresql_when_a_worker_is_killed(team, points):
     team.settings |= {"allowedHosts": ["127.0.0.1"], "stalledSeconds": 3, "runsPerAccount": 100, "concurrentTasks": 24}
     replica, worker = team.replica(), team.worker()
     repo = new_account(administrator(team, replica))

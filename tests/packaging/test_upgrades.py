@@ -100,7 +100,6 @@ def test_a_team_goes_on_with_its_events_tickets_and_tokens(release, team, tmp_pa
             process.terminate()
             process.wait()
 
-    team.settings["repositoryFolders"] = [str(tmp_path)]
     team.operator = team.operator.with_env(REMITS_SECRETS_KEY=run("openssl", "rand", "-base64", "32"))
     server = team.operator.with_env(REMITS_SETTINGS=team.operator.write("old.json", json.dumps(team.settings)))
     with ExitStack() as stack:

@@ -7,8 +7,7 @@ from support.tickets import open_ticket
 
 
 @pytest.mark.slow
-def test_replicas_share_one_index_and_the_one_that_made_a_landing_reads_its_markdown(team, tmp_path):
-    team.settings |= {"repositoryFolders": [str(tmp_path)]}
+def test_replicas_share_one_index_and_the_one_that_made_a_landing_reads_its_markdown(team):
     first, second = team.replica(), team.replica()
     repo = new_account(administrator(team, first))
     token = repo.ok("platform", "tokens", "create", "--name", "other")["token"]

@@ -52,7 +52,7 @@ def test_a_laptop_changes_its_key_while_it_runs_and_all_that_it_keeps_opens_with
 
 
 @pytest.mark.slow
-def test_a_team_changes_its_key_in_the_steps_of_the_manual(team, tmp_path):
+def test_a_team_changes_its_key_in_the_steps_of_the_manual(team):
     def restarted(*keys):
         team.operator = team.operator.with_env(REMITS_SECRETS_KEY=",".join(keys))
         return repo.with_env(REMITS_BASE_URL=team.replica().url)
@@ -61,7 +61,6 @@ def test_a_team_changes_its_key_in_the_steps_of_the_manual(team, tmp_path):
         return [user("secrets", "lease", name).code for name in ("ONE", "TWO")] == [None, None]
 
     old, new = (base64.b64encode(os.urandom(32)).decode() for _ in range(2))
-    team.settings["repositoryFolders"] = [str(tmp_path)]
     team.operator = team.operator.with_env(REMITS_SECRETS_KEY=old)
     set_secret(repo := new_account(administrator(team, team.replica())), "ONE", "first-value")
     assert "NEW,OLD" in repo("secrets", "rotate-key").envelope.error.fix

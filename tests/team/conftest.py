@@ -4,9 +4,9 @@ from remits_runtime.server.workers.confinement import can_confine
 
 
 @pytest.fixture
-def team(team, tmp_path):
-    """It notices a dead process soon, and takes the repositories that `init` makes."""
+def team(team):
+    """It notices a dead process soon."""
     if not can_confine():
         pytest.skip("needs bubblewrap")
-    team.settings |= {"stalledSeconds": 5, "repositoryFolders": [str(tmp_path)]}
+    team.settings["stalledSeconds"] = 5
     return team
