@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import Any, TextIO, cast
 
@@ -118,9 +119,12 @@ class Tools:
         if offer is None:
             return self._refusal(f"`command` must be one of: {', '.join(tool.offers)}.")
         screen = io.StringIO()
+        run = partial(anyio.to_thread.run_sync, self._run, offer, arguments, screen)
+        if (params.meta or {}).get("progress_token") is None:
+            return await run()
         async with anyio.create_task_group() as reporting:
             reporting.start_soon(_report_progress, context, offer.entry["name"], screen)
-            result = await anyio.to_thread.run_sync(self._run, offer, arguments, screen)
+            result = await run()
             reporting.cancel_scope.cancel()
         return result
 
@@ -182,7 +186,7 @@ class Tools:
 
 
 async def _report_progress(context: Any, name: str, screen: io.StringIO) -> None:
-    """To a caller that has asked for it: the seconds so far, and the command's own latest line of progress."""
+    """The seconds so far, and the command's own latest line of progress."""
     for seconds in count(PROGRESS_SECONDS, PROGRESS_SECONDS):
         await anyio.sleep(PROGRESS_SECONDS)
         latest = _PROGRESS_LINE.findall(screen.getvalue()[-2000:])

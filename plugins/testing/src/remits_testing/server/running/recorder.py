@@ -79,7 +79,7 @@ class CaseRecorder:
     def _keep_storing(self) -> None:
         while not self._done.wait(GATHER_SECONDS):
             if self._stored < len(self._finished) or self._announced < len(self._expected):
-                with self._job.platform.database.write() as db:
+                with self._job.platform.database.write(flush=False) as db:
                     stored = self._store(db)
                 self._stored = stored
 
