@@ -13,8 +13,7 @@ def parse(content: bytes | str | None) -> dict[str, Any]:
     return {}
 
 
-def regenerate(before: bytes | None, description: Mapping[str, Any]) -> str | None:
+def regenerate(old: Mapping[str, Any], description: Mapping[str, Any]) -> str | None:
     """The new text, or None if the file is current. Keys that we do not write are kept."""
-    old = parse(before)
     new = {**old, **description}
     return None if new == old else json.dumps(new, indent=2, ensure_ascii=False) + "\n"

@@ -7,7 +7,7 @@ from pathlib import Path
 from remits_cli import ACCOUNT_INFO, App, Code, Effect, command
 from remits_cli.options import BRANCH
 from remits_cli.text import count, some
-from remits_components.account_info import regenerate
+from remits_components.account_info import parse, regenerate
 from remits_components.contract.landing import WAITING_EDITS, Reconciled, WaitingEdits
 from remits_components.edits import in_own_checkout
 from remits_components.installed import installed_layout
@@ -42,7 +42,7 @@ def make_waiting_edits(app: App) -> Reconciled:
     root, waiting = app.require_checkout().root, app.client.call(WAITING_EDITS, None)
     renamed = _rename(app, waiting)
     reverted = _revert(app, waiting)
-    text = waiting.account_info and regenerate((root / ACCOUNT_INFO).read_bytes(), waiting.account_info)
+    text = waiting.account_info and regenerate(parse((root / ACCOUNT_INFO).read_bytes()), waiting.account_info)
     if text:
         (root / ACCOUNT_INFO).write_text(text, "utf-8")
     return Reconciled(renamed=renamed, reverted=reverted, account_info=bool(text))

@@ -113,12 +113,9 @@ def _land(app: App, request: SyncRequest) -> SyncResult:
     endpoint = SYNC if app.effect.writes else PLAN
     result, _ = gating.with_confirmation(app, request, lambda each: gating.send(app, endpoint, each))
     git = app.checkout.git if app.checkout and app.checkout.git_root and app.checkout.branch == result.branch else None
-    if (
-        git
-        and result.commit
-        and git.commit(result.commit)
-        and git.text("rev-list", "--max-count=1", f"{result.commit}..HEAD")
-    ):
+    # git fails, and lists nothing, if this checkout lacks the commit.
+    beyond = "rev-list", "--max-count=1", "--end-of-options", f"{result.commit}..HEAD"
+    if git and result.commit and git.run(*beyond, accept=(0, 128)).stdout:
         app.warn(
             f"This checkout has commits that are not pushed, and the platform sees only the remote's {result.branch}."
         )

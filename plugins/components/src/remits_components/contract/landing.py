@@ -135,7 +135,7 @@ class Buckets(Model):
     renamed: list[ComponentChange] = []
     removed: list[ComponentChange] = []
     skipped: list[ComponentChange] = []
-    unchanged: list[ComponentChange] = []
+    unchanged: list[ComponentRef] = []
 
     def writes(self) -> list[tuple[str, ComponentChange]]:
         return [

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from remits_cli.hosting import account_id_in
 from remits_components.account_info import parse
 from remits_components.names import Family
 from remits_components.server.source.definitions import ComponentDefinition
@@ -11,14 +10,6 @@ from remits_platform.server.accounts import Account, get_account, parent_edges
 from remits_platform.server.database import Transaction, get_blobs
 
 _FIELD_FACTS = ("type", "format", "enum", "description", "sensitive")
-
-
-def account_in(content: bytes | None) -> int | None:
-    return account_id_in(parse(content))
-
-
-def uid_in(content: bytes | None) -> object:
-    return parse(content).get("accountUid")
 
 
 def describe(

@@ -100,7 +100,7 @@ class LandingCandidate:
 
     def unsynced(self) -> list[str]:
         """The files that do not land."""
-        by_stem = self.layout.by_stem(self.snapshot.objects)
+        by_stem = self.layout.by_stem(self.snapshot.objects if self.left_out else ())
         return [*(path for stem in by_stem if stem.key in self.left_out for path in by_stem[stem]), *self.undeclared]
 
     def _read(self) -> None:

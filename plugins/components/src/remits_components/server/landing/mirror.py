@@ -11,10 +11,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from remits_cli import ACCOUNT_INFO, Git, Redactor, RemitsError, StateFolder
+from remits_components.account_info import parse
 from remits_components.codes import ComponentCode
 from remits_components.contract import Problem
 from remits_components.contract.landing import GitCredential
@@ -52,7 +53,7 @@ class Snapshot:
     objects: dict[str, GitFile] = field(default_factory=dict)
     unreadable: list[Problem] = field(default_factory=list)
     strays: list[str] = field(default_factory=list)
-    account_info: bytes | None = None
+    account_info: dict[str, Any] = field(default_factory=dict)
 
     def put(self, path: str, text: str) -> None:
         self.digests[path] = digest(text)
@@ -76,27 +77,31 @@ class Mirror:
             self.git = self.git.with_env(GIVEN_USERNAME=credential.username, GIVEN_PASSWORD=credential.password)
             self.git.options = "-c", "credential.helper=", "-c", f"credential.{host}.helper={_GIVEN_CREDENTIAL}"
 
-    def fetch(self) -> str:
-        """Catch up with the remote, and return the name of its default branch."""
+    @contextmanager
+    def fetching(self) -> Iterator[str]:
+        """Gives the name of the remote's default branch. By the end of the block, it has caught up with the remote."""
         # Tidying is left to a chore.
         fetch = "fetch", "-q", "--prune", "--no-tags", "--no-auto-gc", "--", self.remote, "+refs/heads/*:refs/heads/*"
         with ThreadPoolExecutor(1) as meanwhile:
-            fetching = meanwhile.submit(self.git.run, *fetch)
-            try:
-                advertised = self.git.text("ls-remote", "--symref", "--", self.remote, "HEAD")
-            except RemitsError as error:
-                self._ask_for_credential(error.message)
-                error.fix = error.fix or next((fix for sign, fix in _FIXES if re.search(sign, error.message)), None)
-                raise
+            fetched = meanwhile.submit(self.git.run, *fetch)
+            yield self._default_branch()
+        if fetched.exception():
+            # The remote answers, so the fault is likely here: a lock or half an object, from a git that was killed.
+            self.start_over()
+            self.git.run(*fetch)
+
+    def _default_branch(self) -> str:
+        try:
+            advertised = self.git.text("ls-remote", "--symref", "--", self.remote, "HEAD")
+        except RemitsError as error:
+            self._ask_for_credential(error.message)
+            error.fix = error.fix or next((fix for sign, fix in _FIXES if re.search(sign, error.message)), None)
+            raise
         if not advertised.startswith("ref: refs/heads/"):
             raise ComponentCode.NO_REPOSITORY(
                 f"The default branch of {Redactor().text(self.remote)} has no commit, so there is no trunk.",
                 fix="Push to it, or point the remote's HEAD at the branch that you use as trunk.",
             )
-        if fetching.exception():
-            # The remote answers, so the fault is likely here: a lock or half an object, from a git that was killed.
-            self.start_over()
-            self.git.run(*fetch)
         return advertised.partition("\t")[0].removeprefix("ref: refs/heads/")
 
     def start_over(self) -> None:
@@ -135,7 +140,7 @@ class Mirror:
         known, info = _last_read(self.git.folder), snapshot.objects.get(ACCOUNT_INFO)
         wanted = [*{*files.values()}.difference(known), *([info.object_id] if info else [])]
         read = dict(zip(wanted, contents(self.git, wanted), strict=True))
-        snapshot.account_info = read[info.object_id] if info else None
+        snapshot.account_info = parse(read[info.object_id] if info else None)
         for path, object_id in files.items():
             try:
                 if object_id not in known:
@@ -179,7 +184,8 @@ class Mirror:
         if not done.returncode:
             return None
         self._ask_for_credential(said := Redactor().text(done.stderr.decode(errors="replace").strip()))
-        self.fetch()
+        with self.fetching():
+            pass
         if self.tip(branch) not in (onto, commit):
             raise ComponentCode.SYNC_MOVED(f"Somebody pushed to {branch} during the sync.", fix="Sync again.")
         return None if self.tip(branch) == commit else said or "The push failed."

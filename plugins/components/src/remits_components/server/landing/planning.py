@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from remits_components.contract import Layer
+from remits_components.contract import ComponentRef, Layer
 from remits_components.contract.landing import Buckets, ComponentChange
 from remits_components.declarations import SIDECAR
 from remits_components.layout import Layout, Stem, slot_of
@@ -93,8 +93,8 @@ def _is_plain(row: LayerEntry) -> bool:
 
 
 @lru_cache(maxsize=MOST_KEPT_ENTRIES)
-def _unchanged(family: Family, id: int | None, name: str, path: str) -> ComponentChange:
-    return ComponentChange(component_type=family, component_id=id, name=name, path=path)
+def _unchanged(family: Family, id: int | None, name: str, path: str) -> ComponentRef:
+    return ComponentRef(component_type=family, component_id=id, name=name, path=path)
 
 
 def _classify(

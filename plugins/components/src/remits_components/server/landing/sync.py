@@ -10,6 +10,7 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from remits_cli import ACCOUNT_INFO, Redactor, RemitsError
+from remits_cli.hosting import account_id_in
 from remits_cli.text import some
 from remits_components.account_info import regenerate
 from remits_components.codes import ComponentCode
@@ -48,12 +49,11 @@ class Landing:
         self._call, self._request, self._mirror = call, request, mirror
         self._account_id, self._live = call.account_id, LiveChange(call, call.account_id)
         mirror.sign_in(request.credential, may_ask=request.can_give_credential)
-        trunk_name = mirror.fetch()
-        name = call.claim.git_branch or trunk_name
+        with mirror.fetching() as trunk_name, call.platform.database.read() as db:
+            name = call.claim.git_branch or trunk_name
+            self._state = BranchState(db, call.account_id, name, trunk_name)
         if (tip := mirror.tip(name)) is None and not request.rehearsal:
             raise ComponentCode.NO_REPOSITORY(f"The remote has no branch {name}.", fix=f"Run `git push origin {name}`.")
-        with call.platform.database.read() as db:
-            self._state = BranchState(db, call.account_id, name, trunk_name)
         if request.expected_commit not in (None, tip):
             raise ComponentCode.SYNC_MOVED(f"The remote's {name} has moved since the plan was made.", SYNC_AGAIN)
         if request.expected_revision not in (None, self._state.revision):
@@ -113,8 +113,8 @@ class Landing:
         )
         facts = GateFacts(
             self._account_id,
-            account_info.account_in(candidate.snapshot.account_info),
-            account_info.uid_in(candidate.snapshot.account_info) not in (None, state.account_uid),
+            account_id_in(candidate.snapshot.account_info),
+            candidate.snapshot.account_info.get("accountUid") not in (None, state.account_uid),
             state.trunk_name,
             state.is_feature,
             candidate.layout,
