@@ -19,6 +19,7 @@ def pytest_addoption(parser):
     parser.addoption("--sample-postgresql", action="store_true", help="Run only a sample of that on PostgreSQL too.")
 
 
+@pytest.hookimpl(trylast=True)  # The sample is of the tests that were selected.
 def pytest_collection_modifyitems(config, items):
     twins = [item for item in items if "postgresql" in item.name.partition("[")[2]]
     if config.getoption("--sqlite-only"):

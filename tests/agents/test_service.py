@@ -31,6 +31,7 @@ def state(repo, name="service-state.json"):
     return json.loads((repo.state / name).read_text())
 
 
+@pytest.mark.slow
 def test_from_ticket_to_resolution_in_a_pane_with_every_step_live_in_the_browser(repo, page):
     repo.ok("init", "../other", "--empty")
     page.goto(start(repo)["dashboardUrl"])
@@ -112,6 +113,7 @@ def test_killing_the_service_the_platform_and_a_worker_loses_no_ticket_and_doubl
     assert not list(traces(repo, "").glob("*/TWICE"))
 
 
+@pytest.mark.slow
 def test_a_full_window_gets_another_and_a_strangers_pane_is_left_alone(repo):
     tmux(repo, "-f", "/dev/null", "new-session", "-d", "-s", "remits-listener", "-x", "20", "-y", "2", "cat")
     repo.write(str(repo.state / "dispatch-panes.json"), '{"ticket:1": "%0", "task:theirs": "%0"}')
@@ -123,6 +125,7 @@ def test_a_full_window_gets_another_and_a_strangers_pane_is_left_alone(repo):
     assert state(repo, "dispatch-panes.json")["task:theirs"] == "%0"
 
 
+@pytest.mark.slow
 def test_without_tmux_it_says_so_and_runs_workers_headless(repo, program):
     for name in ("git", "sh"):
         (repo.cwd / f"../../bin/{name}").symlink_to(program(name))
@@ -177,6 +180,7 @@ def test_the_address_that_status_gives_opens_the_control_center_and_stays_out_of
     assert key not in "".join([*shown, *(file.read_text() for file in repo.state.rglob("*.log"))])
 
 
+@pytest.mark.slow
 def test_a_platform_that_was_stopped_stays_stopped_and_the_service_says_so(repo):
     def connected():
         return [each["connected"] for each in state(repo)["websockets"]]

@@ -106,6 +106,7 @@ def test_after_three_runs_that_finish_nothing_the_ticket_waits_for_a_person(repo
     assert Path(turns(repo, ticket)[0]["cwd"], "work.txt").read_text() == "kept\n" * 3
 
 
+@pytest.mark.slow
 def test_no_more_workers_run_than_allowed_and_a_follow_up_must_be_read(repo):
     early = tried(f'{COMPLETE} --json > "$F/early"')
     script = [ACCEPT, PAUSE, *early, "remits-cli ticket read --ticket $T", f"{COMPLETE} || true"]

@@ -75,6 +75,7 @@ def repo(cli):
     return repo
 
 
+@pytest.mark.slow
 def test_a_plugins_components_are_staged_and_read_and_a_half_that_is_missing_is_a_refusal(repo):
     repo.write(QUERY, "select 2")
     assert ask(repo, "components", "stage", "--workset")["result"]["updated"][0]["componentType"] == "query"

@@ -1,6 +1,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from support.console import browser_of, path_of
 
 PLUGIN = """
@@ -13,6 +15,7 @@ def remits_panels():
 """
 
 
+@pytest.mark.slow
 def test_a_plugin_brings_pages_parts_and_panels_and_a_broken_one_costs_only_its_own(repo):
     manual = (Path(__file__).parents[2] / "docs/console.md").read_text()
     for name, source in re.findall(r"(?s)```\w+\n(?:# |\{# )(remits_hello/\S+).*?\n(.*?)```", manual):

@@ -146,6 +146,7 @@ def test_changed_expectations_count_neither_way(one, other):
     assert ({case.direction for case in paired.cases} <= {"incomparable"}, paired.metrics) == (True, [])
 
 
+@pytest.mark.slow
 def test_the_sample_measures_its_corpus_in_both_lanes(platform, language):
     platform.ok("init", "acme", "--language", {"py": "python"}.get(language, language))
     repo = platform.at("acme")

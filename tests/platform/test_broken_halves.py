@@ -38,6 +38,7 @@ def test_a_broken_server_half_costs_only_itself_and_doctor_names_it(user):
     assert "boom" in listed["calls"][0]
 
 
+@pytest.mark.slow
 def test_a_crashed_source_check_lets_nothing_past_until_its_plugin_is_disabled(user):
     install(user, "strict", "def remits_source_checks(definition): raise ValueError('boom')")
     ask(user, "init", "acme", "--empty")

@@ -30,6 +30,7 @@ def rewrite_record(cli, change):
     file.write_text(json.dumps(change(json.loads(file.read_text()))))
 
 
+@pytest.mark.slow
 def test_racing_commands_start_one_platform_and_their_output_ends_with_them(cli):
     with ThreadPoolExecutor(10) as pool:
         urls = {each.stdout for each in pool.map(lambda _: cli.process("whoami", "--jq", ".world.baseUrl"), range(10))}
@@ -37,12 +38,14 @@ def test_racing_commands_start_one_platform_and_their_output_ends_with_them(cli)
     assert sum("Serving at" in line for line in cli.ok("platform", "logs")["lines"]) == 1
 
 
+@pytest.mark.slow
 def test_stop_keeps_the_data_and_the_next_need_starts_it_again(cli):
     account = cli.ok("init", "acme", "--empty")["accountId"]
     assert cli.ok("platform", "stop")["running"] is False
     assert account == cli.at("acme").ok("whoami")["accountId"] == 900001
 
 
+@pytest.mark.slow
 def test_after_a_crash_neither_its_pid_nor_its_port_is_trusted(cli):
     cli.ok("init", "acme", "--empty")
     before = status(cli)
@@ -63,6 +66,7 @@ def test_after_a_crash_neither_its_pid_nor_its_port_is_trusted(cli):
     assert status(cli)["platformId"] == before["platformId"]
 
 
+@pytest.mark.slow
 def test_a_checkout_is_not_taken_for_an_account_of_a_new_platform(cli):
     cli.ok("init", "old", "--empty")
     cli.ok("platform", "stop")
@@ -95,6 +99,7 @@ def test_one_that_started_by_itself_leaves_when_idle_and_one_started_by_hand_sta
         eventually(lambda: status(cli)["pid"] != pid, seconds=2.5)
 
 
+@pytest.mark.slow
 def test_newer_server_code_replaces_the_platform_once_it_is_idle(cli):
     cli.ok("init", "acme", "--empty")
     repo, old = cli.at("acme"), status(cli)["pid"]
@@ -113,6 +118,7 @@ def test_a_thin_or_older_install_never_replaces_it():
     assert not supersedes({name: [0, 1, 0, 9] for name in running}, running)
 
 
+@pytest.mark.slow
 def test_bad_settings_are_named(cli):
     cli.write(str(cli.state / "platform/settings.json"), '{"laneMinuts": 5}')
     ran = cli("whoami")

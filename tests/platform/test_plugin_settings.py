@@ -29,6 +29,7 @@ def configure(user, **settings):
     user.write(str(user.state / "platform/settings.json"), json.dumps(settings))
 
 
+@pytest.mark.slow
 def test_a_plugin_reads_its_setting_and_what_is_unknown_or_claimed_twice_is_only_reported(user):
     install(user, "rival", DECLARES, "from remits_cli import Model\nclass Mine(Model): lane_minutes: float = 1")
     install(user, "needy", DECLARES, "from remits_cli import Model\nclass Mine(Model): api_key: str")
@@ -42,6 +43,7 @@ def test_a_plugin_reads_its_setting_and_what_is_unknown_or_claimed_twice_is_only
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "said"),
     [({"greetingTimes": "often"}, "greetingTimes: Input should be"), ({"greetingTime": 2}, "mean greetingTimes?")],

@@ -22,6 +22,7 @@ def with_documents(cli):
     return repo
 
 
+@pytest.mark.slow
 def test_a_corrupt_page_is_named_by_the_command_by_doctor_and_by_jobs_status(cli):
     repo, file = with_documents(cli), cli.state / "platform/platform.sqlite"
     cli.ok("platform", "stop")
@@ -51,6 +52,7 @@ def test_a_database_that_takes_no_writes_is_named_until_it_does_again(cli):
     assert repo.ok("jobs", "status")["overall"] == {"status": "healthy", "reasons": []}
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_before_any_write_has_failed(cli, program):
     if subprocess.run([program("unshare"), "-Urm", "true"], check=False).returncode:
         pytest.skip("needs a mount namespace")

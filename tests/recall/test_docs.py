@@ -1,6 +1,8 @@
 import json
 from contextlib import closing
 
+import pytest
+
 from support.backstage import eventually, store_of
 from support.leading import leads_on
 from support.recall import commit, found, pdf
@@ -100,6 +102,7 @@ def test_a_worker_adds_no_doc_from_outside_its_clone(account):
     assert worker("docs", "add", account.write("notes.md", "Ours")).code is None
 
 
+@pytest.mark.slow
 def test_a_doc_that_another_process_is_still_indexing_says_so(cli, team):
     cli.write(str(cli.state / "platform/settings.json"), json.dumps({"databaseUrl": team.database_url}))
     cli.ok("init", "acme", "--empty")

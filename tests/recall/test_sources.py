@@ -1,5 +1,6 @@
 """A third party's source, and the index through a backup."""
 
+import pytest
 from sqlalchemy import update
 
 from remits_tickets.server.tables import Ticket
@@ -29,6 +30,7 @@ HOOK = """
 """
 
 
+@pytest.mark.slow
 def test_a_plugins_source_keeps_to_its_role_a_faulty_one_costs_only_itself_and_all_outlasts_a_backup(cli, tmp_path):
     user = with_site(cli)
     install(user, "memos", HOOK, HEAD)

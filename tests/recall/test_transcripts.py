@@ -41,6 +41,7 @@ def test_your_own_history_is_read_on_request_masked_and_without_a_platform(cli, 
     assert not (user.state / "platform").exists()
 
 
+@pytest.mark.slow
 def test_a_worker_is_briefed_and_its_transcript_is_found_only_in_the_world_of_its_ticket(cli):
     with equipped(cli) as user:
         user.ok("init", "acme", "--empty")

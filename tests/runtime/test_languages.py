@@ -126,6 +126,7 @@ def test_groovy_failures_are_drawn_and_placed_and_it_is_confined(groovy, program
     assert results["exits"]["error"].startswith("WORKER_DIED")
 
 
+@pytest.mark.slow
 def test_a_warm_jvm_carries_nothing_from_run_to_run(groovy):
     groovy.write("components/actions/new_Count.groovy", "class Counter { static int n }\n++Counter.n")
     started = "report(at: java.lang.management.ManagementFactory.runtimeMXBean.startTime, n: action('Count'))"
@@ -140,6 +141,7 @@ def test_a_warm_jvm_carries_nothing_from_run_to_run(groovy):
         assert run_groovy(groovy, only=f"assert !{look}")["only"]["error"] is None
 
 
+@pytest.mark.slow
 def test_the_sample_passes_in_groovy(platform, program):
     program("groovy")
     made = platform.ok("init", "acme", "--language", "groovy")

@@ -95,6 +95,7 @@ def test_a_component_sees_no_platform_file_environment_or_socket(account, progra
     assert list(failures(results)) == ["files", "sockets", "packages", "environment"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", ["assert 1", "while True: pass"])
 def test_without_bubblewrap_the_owner_still_runs_code_within_limits(cli, program, body):
     (cli.cwd / "bin").mkdir()

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import httpx
+import pytest
 
 from support.backstage import base_url, eventually, owner_key, shell
 from support.operating import configured
@@ -66,6 +67,7 @@ def test_a_component_can_start_threads_but_cannot_fill_memory_through_files(acco
     }
 
 
+@pytest.mark.slow
 def test_a_platform_under_a_memory_limit_runs_python_and_names_the_limit_to_groovy(cli, program):
     program("groovy")
     assert shell(cli, "ulimit -v 900000; remits-cli init acme --empty").returncode == 0

@@ -20,6 +20,7 @@ def run(ctx):
 """
 
 
+@pytest.mark.slow
 def test_a_laptop_changes_its_key_while_it_runs_and_all_that_it_keeps_opens_without_the_old_one(cli):
     repo, file = configured(cli), cli.state / "platform/secrets-key"
     set_secret(repo, "PARTNER", "fine-value")

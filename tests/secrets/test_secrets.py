@@ -3,6 +3,7 @@ import json
 import subprocess
 from urllib.parse import quote
 
+import pytest
 from sqlalchemy import inspect, select, update
 
 from remits_platform.server.database import Table
@@ -245,6 +246,7 @@ def test_a_missing_or_wrong_key_is_named_and_nothing_is_lost(cli):
     assert repo("secrets", "lease", "OTHER").code == "SECRETS_KEY_WRONG"
 
 
+@pytest.mark.slow
 def test_the_key_is_carried_to_a_team_beside_the_backup(cli, team):
     repo = configured(cli)
     set_secret(repo, "KEY", "fine-value")

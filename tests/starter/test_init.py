@@ -21,6 +21,7 @@ def test_the_sample_passes_on_trunk_and_for_both_clients(platform):
     assert layers == [{"trunk"}, {"trunk", "variant"}, {"trunk"}]
 
 
+@pytest.mark.slow
 def test_init_needs_no_git_identity_and_refuses_a_folder_in_use(cli):
     (cli.state.parent / ".gitconfig").write_text("[commit]\ngpgsign = true\n")
     cli.write("used/notes.txt", "mine")
@@ -28,6 +29,7 @@ def test_init_needs_no_git_identity_and_refuses_a_folder_in_use(cli):
     assert cli.ok("init", "my acme")["accountId"] == 900001
 
 
+@pytest.mark.slow
 def test_an_init_that_failed_can_be_run_again(cli):
     assert cli("init", "acme", "--base-url", "http://127.0.0.1:1").code == "UNREACHABLE"
     assert cli.ok("init", "acme", "--empty")["adopted"] is False
@@ -86,6 +88,7 @@ def test_mypy_passes_on_the_sample_and_follows_an_import_into_shared_code(sample
     assert error.startswith(f'{ACTION}:3: error: Argument 1 to "cents"')
 
 
+@pytest.mark.slow
 def test_the_demo_breaks_and_mends_an_action_and_touches_no_state(cli):
     steps = cli.ok("demo")["steps"]
     assert [step["exitCode"] for step in steps] == [0, 0, 0, 1, 0]

@@ -61,6 +61,7 @@ def test_it_answers_as_it_did_and_work_goes_on(repo):
     assert repo.ok("components", "commit", "--yes")["phase"] == "complete"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repo", ARCHIVES[:1], indirect=True, ids=lambda archive: archive.name)
 def test_a_lease_becomes_the_reservation_of_everything(repo):
     with closing(sqlite3.connect(repo.state / STORE)) as store, store:

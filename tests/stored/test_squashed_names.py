@@ -45,6 +45,7 @@ def repo(request, cli):
     return repo
 
 
+@pytest.mark.slow
 def test_the_first_spelling_claims_a_collection_whose_indexes_have_been_rebuilt(repo):
     def search(collection, **given):
         return use(repo, "mcp_firestore_search", *PROD, collection=collection, **given)

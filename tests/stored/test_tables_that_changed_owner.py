@@ -27,6 +27,7 @@ seen_at, expires_at) VALUES ('agent_old', :account, 'test', 1, 'old', '[]', 1, 0
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("postgresql", [False, True], ids=["sqlite", "postgresql"])
 def test_they_open_whole_in_place_and_through_a_backup(request, cli, postgresql):
     with tarfile.open(Path(__file__).with_name("0.1.0.tar.xz")) as archive:

@@ -38,6 +38,7 @@ def same_rows(first, second):
         assert sorted(map(repr, first[name])) == sorted(map(repr, second[name])), name
 
 
+@pytest.mark.slow
 def test_a_laptops_platform_moves_to_postgresql_and_back_with_every_row(cli, team, tmp_path):
     cli.ok("init", "acme")
     repo = cli.at("acme")
@@ -98,6 +99,7 @@ def test_a_run_that_was_queued_in_a_backup_is_carried_out_after_the_restore(team
     eventually(lambda: moved("test", "status", "--task-id", task_id).result["status"] == "passed")
 
 
+@pytest.mark.slow
 def test_neither_command_replaces_anything(cli):
     assert cli("platform", "backup", "none.backup").code == "NO_STORE"
     account = cli.ok("init", "acme", "--empty")["accountId"]

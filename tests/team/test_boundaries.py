@@ -62,12 +62,14 @@ def test_a_teams_git_remote_is_on_an_allowed_host_or_in_an_allowed_folder(remote
         assert allowed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ["serve --port 0", "worker"])
 def test_nothing_starts_where_component_code_cannot_be_confined(team, tmp_path, role):
     done = team.operator.with_env(PATH=tmp_path).process("platform", *role.split())
     assert (done.returncode, "UNCONFINED" in done.stderr) == (4, True)
 
 
+@pytest.mark.slow
 def test_rest_and_git_reach_only_allowed_hosts_whoever_asks(team, tmp_path):
     with partner(lambda _: {}) as (allowed, asked), partner(lambda _: {}) as (other, spared):
         detour = canned(302, Location=f"{other}/acme.git/info/refs?service=git-upload-pack")

@@ -64,6 +64,7 @@ def test_a_schedule_fires_once_per_time_on_two_workers_while_its_user_has_the_ro
     assert len(documents(colleague, "done")) == sum(status == "completed" for _, status in fired)
 
 
+@pytest.mark.slow
 def test_a_teams_webhook_obeys_the_rule_for_outside_hosts(team):
     with partner(lambda _: {}) as (allowed, seen), partner(lambda _: {}) as (other, unseen):
         channels = {name: {"adapter": "webhook", "url": url} for name, url in {"a": allowed, "b": other}.items()}

@@ -42,6 +42,7 @@ def test_serve_names_what_is_wrong_with_how_it_was_started(cli):
     assert not any("hunter2" in ran.stdout + ran.stderr for ran in answers.values())
 
 
+@pytest.mark.slow
 def test_it_serves_https_and_refuses_what_reached_its_proxy_in_clear(team, tmp_path, program):
     certificate, key = self_signed(program("openssl"), tmp_path)
     direct, proxied = team.replica("--tls-cert", certificate, "--tls-key", key), team.replica("--proxy", "127.0.0.1")
@@ -58,6 +59,7 @@ def test_it_serves_https_and_refuses_what_reached_its_proxy_in_clear(team, tmp_p
     assert status("whoami", "http") >= 400
 
 
+@pytest.mark.slow
 def test_an_account_is_held_to_its_limits_and_the_metrics_show_it(team):
     team.settings |= {"requestsPerMinute": 60, "requestMebibytes": 1, "runsPerAccount": 1}
     admin = administrator(team, team.replica("--metrics-port", port := free_port()))
@@ -81,6 +83,7 @@ def test_an_account_is_held_to_its_limits_and_the_metrics_show_it(team):
     assert (readings["remits_nodes", "replica"], readings["remits_nodes", "worker"]) == (1, 0)
 
 
+@pytest.mark.slow
 def test_a_replica_that_is_told_to_stop_answers_what_it_has_begun(team):
     replica = team.replica("--metrics-port", port := free_port())
     repo = new_account(administrator(team, replica))

@@ -33,6 +33,7 @@ def login(replica, email="ada@example.com", forged=False, userinfo=None, **claim
     return page.text.partition("<h1>")[2].partition("</h1>")[0]
 
 
+@pytest.mark.slow
 def test_chromium_signs_in_through_the_provider_and_the_demo_passes_on_alternating_replicas(team, oidc, page, tmp_path):
     def approve():
         page.get_by_label("Email").fill("Ada@Example.com")
@@ -133,6 +134,7 @@ def test_a_waiting_device_outlasts_an_outage_of_the_database(team, tmp_path):
     assert process.returncode == 0
 
 
+@pytest.mark.slow
 def test_a_provider_that_has_gone_is_named_at_the_terminal(team, tmp_path):
     with identity_provider() as team.settings["oidc"]:
         replica = team.replica()

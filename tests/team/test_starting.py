@@ -92,6 +92,7 @@ def test_the_manual_leads_from_an_empty_database_to_a_colleagues_green_run(team,
     assert not (server.state / "platform").exists()
 
 
+@pytest.mark.slow
 def test_init_takes_a_new_clone_and_leaves_nothing_where_the_platform_cannot_read_it(team, git_host):
     team.settings = {"allowedHosts": ["127.0.0.1"]}
     operator, stranger = team.operator, team.replica()

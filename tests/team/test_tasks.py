@@ -77,6 +77,7 @@ def test_a_killed_workers_task_is_interrupted_and_a_stopped_one_finishes_its_own
         assert db.get(Node, second.id) is None
 
 
+@pytest.mark.slow
 def test_tasks_wait_for_their_pause_and_for_room_and_outlive_the_queue(team):
     team.settings["runsPerAccount"] = 1
     repo = start(team)

@@ -2,12 +2,15 @@
 
 from collections import Counter
 
+import pytest
+
 from support.contention import at_once
 from support.landing import client_of
 from support.teams import administrator, new_account, store
 from support.tickets import actor, do, open_ticket
 
 
+@pytest.mark.slow
 def test_accounts_do_not_wait_for_each_other_and_a_ticket_that_two_share_has_one_winner(team):
     admin = administrator(team, team.replica())
     product, stranger = new_account(admin), new_account(admin, "globex")

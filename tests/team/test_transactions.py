@@ -72,6 +72,7 @@ def test_payments_add_up_a_check_holds_and_nothing_is_posted_twice_on_a_laptop(c
     exercise(repo, repo)
 
 
+@pytest.mark.slow
 def test_the_same_on_postgresql_with_two_replicas_and_two_workers(team):
     team.settings |= {"allowedHosts": ["127.0.0.1"], "stalledSeconds": 30, "runsPerAccount": 100}
     first, second, *workers = team.replica(), team.replica(), team.worker(), team.worker()

@@ -125,6 +125,7 @@ def test_the_rehearsal_gets_to_the_end_of_its_command(cli):
     assert rehearse(PluginIndex.load(StateFolder(cli.state, print)))
 
 
+@pytest.mark.slow
 def test_twenty_callers_at_once_start_one_server_and_each_gets_its_own_surroundings(user):
     def call(number):
         (folder := user.cwd / f"é {number}").mkdir(exist_ok=True)
@@ -144,6 +145,7 @@ def test_twenty_callers_at_once_start_one_server_and_each_gets_its_own_surroundi
     assert b"ONLY_" not in Path(f"/proc/{server['pid']}/environ").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["edit", "install"])
 def test_an_upgrade_in_mid_run_lets_that_command_finish_once_and_is_seen_by_the_next(user, change):
     [old] = servers(warmed(user))
@@ -238,6 +240,7 @@ def test_at_a_terminal_it_serves_what_cannot_prompt_and_follows_its_keys_and_siz
             os.close(theirs)
 
 
+@pytest.mark.slow
 def test_other_callers_run_cold(user, program):
     warmed(user)
     assert not probe(user.with_env(REMITS_WARM=0))["warm"]
@@ -282,6 +285,7 @@ def test_neither_side_talks_to_a_process_that_is_confined_otherwise(user, progra
         assert stranger.stdout.read() == "b''\n"
 
 
+@pytest.mark.slow
 def test_a_server_that_hangs_costs_a_cold_run_and_one_without_its_folder_leaves(user):
     [server] = servers(warmed(user))
 

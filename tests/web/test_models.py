@@ -4,6 +4,7 @@ import base64
 import json
 
 import httpx
+import pytest
 
 from support.contention import actions, failure, run
 from support.operating import configured
@@ -38,6 +39,7 @@ def test_an_answer_is_held_to_its_schema_and_asked_for_three_times_at_most(accou
     assert errors == [None, "AI_INVALID", "BAD_CALL", "BAD_CALL"]
 
 
+@pytest.mark.slow
 def test_an_agent_takes_files_and_options_outlasts_a_busy_provider_and_keeps_to_the_limit(cli):
     replies = []
     with vendor(lambda _: replies.pop(0)) as (url, seen):

@@ -115,6 +115,7 @@ def test_a_form_that_failed_after_its_request_had_left_does_not_send_it_again(ac
     assert len(seen) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["python", pytest.param("groovy", marks=pytest.mark.slow)])
 def test_the_invoice_desk_on_a_phone_and_in_a_frame(platform, language, program, page, outside, tmp_path):
     if language == "groovy":
@@ -167,6 +168,7 @@ def test_the_invoice_desk_on_a_phone_and_in_a_frame(platform, language, program,
     assert len(stored(sample, "invoices")) == 46
 
 
+@pytest.mark.slow
 def test_every_error_is_a_page_without_a_word_of_ours(cli, page, outside, tmp_path):
     repo = configured(cli, uploadMebibytes=11)
     form = '<form method="post" enctype="multipart/form-data"><input type="file" name="f"><button>Send</button></form>'

@@ -41,6 +41,7 @@ def land(repo, workload):
     repo.git("pull", "--quiet")
 
 
+@pytest.mark.slow
 def test_stages_start_from_the_changes_before_them_in_roles_from_trunk_and_land_as_one(repo):
     repo.write("roles/checker.md", "---\nagent: codex\nmodel: small\nmode: investigate\n---\nCheck twice.")
     repo.write("WORKERS.md", "Never round early.")
@@ -162,6 +163,7 @@ def test_a_diamond_of_twelve_lands_whole_though_one_worker_fails_and_one_is_kill
     assert (standing(repo, number)[0], len(list(repo.cwd.glob("components/prompts/[0-9]*.md")))) == ("done", 12)
 
 
+@pytest.mark.slow
 def test_the_canary_proves_dispatch_and_leaves_nothing(repo):
     found = repo.ok("status", "--agent-dispatch-canary")
     assert (found["healthy"], found["checks"]["dispatch"]["summary"]) == (
