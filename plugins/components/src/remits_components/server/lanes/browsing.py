@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from remits_cli import DataMode, NextAction, counts
 from remits_components.codes import ComponentCode
@@ -20,6 +20,7 @@ from remits_components.server.lanes.contents import open_lane
 from remits_components.server.lanes.pins import Pin, Resolver
 from remits_components.server.lanes.resolution import pin_committed, pin_world
 from remits_components.server.library.imports import imports_in
+from remits_components.server.source.definitions import SourceFile
 from remits_components.server.source.installed import layout_of
 from remits_components.server.source.layers import LayerEntry
 from remits_platform.server.calls import Call, Receipt
@@ -42,8 +43,12 @@ _FAMILY_NAMED_BY = {
     "template": Family.HTML_TEMPLATE,
     "tool": Family.TOOL,
 }
+MOST_KEPT_FILES = 20_000
+
+Name = tuple[Family, str]
 
 routes = Routes()
+_uses_by_file: dict[SourceFile, tuple[Name, ...]] = {}
 
 
 @routes.serve(LIST)
@@ -70,13 +75,12 @@ def show(call: Call, request: ShowRequest) -> ShownComponent:
         raise ComponentCode.COMPONENT_NOT_FOUND(
             f"No component is called {request.component!r}.", NextAction.of("See which there are", "components", "list")
         )
-    texts = _texts(call, every)
-    used = {each.definition.name_key: set(_used_by(each, texts)) for each in every}
+    name, texts, used = _known_as(held), _texts(call, [held]), _uses_of(call, every)
     return ShownComponent(
         **dict(_listed(held)),
         files={file.path: texts[file.digest] for file in held.definition.files.values()},
         uses=[each.definition.ref for each in every if _known_as(each) in used[held.definition.name_key]],
-        used_by=[each.definition.ref for each in every if _known_as(held) in used[each.definition.name_key]],
+        used_by=[each.definition.ref for each in every if name in used[each.definition.name_key]],
     )
 
 
@@ -119,18 +123,31 @@ def _texts(call: Call, every: list[LayerEntry]) -> dict[str, str]:
     return {digest: content.decode() for each in blobs for digest, content in each.items()}
 
 
-def _known_as(held: LayerEntry) -> tuple[Family, str]:
+def _known_as(held: LayerEntry) -> Name:
     definition = held.definition
     if definition.family is Family.MODULE:
         return Family.MODULE, definition.path.rpartition(".")[0].removesuffix("/__init__").replace("/", ".")
     return definition.family, name_key(definition.name)
 
 
-def _used_by(held: LayerEntry, texts: Mapping[str, str]) -> Iterator[tuple[Family, str]]:
-    """What its source imports, or names in a call. A name that it works out as it runs is not seen."""
-    for path, digest in held.definition.files.values():
-        for word, name in _NAMING.findall(texts[digest]):
-            if word in _FAMILY_NAMED_BY:
-                yield _FAMILY_NAMED_BY[word], name_key(name)
-        for each in imports_in(path, texts[digest]).statements:
-            yield from ((Family.MODULE, each.module), (Family.MODULE, f"{each.module}.{each.member}"))
+def _uses_of(call: Call, every: list[LayerEntry]) -> dict[str, set[Name]]:
+    """By name key. Only the files that are new since the last time are read."""
+    if len(known := _uses_by_file.copy()) > MOST_KEPT_FILES:
+        _uses_by_file.clear()
+    unread = [each for each in every if not all(file in known for file in each.definition.files.values())]
+    texts, files = _texts(call, unread), (file for each in unread for file in each.definition.files.values())
+    _uses_by_file.update(fresh := {file: tuple(_used_in(file.path, texts[file.digest])) for file in files})
+    known |= fresh
+    return {
+        each.definition.name_key: {name for file in each.definition.files.values() for name in known[file]}
+        for each in every
+    }
+
+
+def _used_in(path: str, source: str) -> Iterator[Name]:
+    """What it imports, or names in a call. A name that it works out as it runs is not seen."""
+    for word, name in _NAMING.findall(source):
+        if word in _FAMILY_NAMED_BY:
+            yield _FAMILY_NAMED_BY[word], name_key(name)
+    for each in imports_in(path, source).statements:
+        yield from ((Family.MODULE, each.module), (Family.MODULE, f"{each.module}.{each.member}"))
