@@ -38,6 +38,7 @@ def codes(repo, ticket):
     return list(map(int, (traces(repo, ticket) / "codes").read_text().split()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("agent", "resuming"), [("claude", "--resume"), ("codex", "resume"), ("gemini", "--resume")])
 def test_a_ticket_reaches_the_agent_whole_and_an_answer_resumes_its_conversation(repo, agent, resuming):
     asking = [ACCEPT, "echo draft > work.txt", "remits-cli ticket ask --ticket $T --question Which?"]
@@ -98,6 +99,7 @@ def test_a_workers_token_does_only_what_it_was_granted_and_dies_with_its_run(rep
     assert type(repo)(turn["env"], Path(turn["cwd"]))("whoami").outcome == (4, "NOT_SIGNED_IN")
 
 
+@pytest.mark.slow
 def test_after_three_runs_that_finish_nothing_the_ticket_waits_for_a_person(repo):
     ticket = scripted(repo, [ACCEPT, "echo kept >> work.txt", "exit 7"])
     assert serve(repo)["started"] == 3

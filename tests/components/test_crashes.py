@@ -62,6 +62,7 @@ def assert_landed_whole_and_once(repo, name, revision):
     assert (answer(repo, "--no-stage"), writes(repo.ok("components", "sync", "--dry-run"))) == (name, {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "step",
     [

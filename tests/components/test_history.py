@@ -27,6 +27,7 @@ def approving(plan):
     return [word for each in plan["removed"] for word in ("--expected-removed", f"action:{each['componentId']}")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_variant", [False, True], ids=["trunk", "variant"])
 @pytest.mark.parametrize("seed", [1, 2, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 15))])
 def test_a_dry_run_is_the_sync_a_second_sync_is_nothing_and_rollback_is_exact(repo, seed, on_variant):

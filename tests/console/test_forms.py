@@ -1,9 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from support.console import ask, browser_of, form_in, path_of
 from support.tickets import do, kinds, queued
 
 
+@pytest.mark.slow
 def test_a_form_has_one_effect_however_often_it_is_sent_and_only_on_what_it_answers(repo):
     ticket = ask(repo, "Up or down?")
     with browser_of(repo) as client:

@@ -98,7 +98,9 @@ def test_the_tutorial_runs_and_prints_what_it_shows(staffed, follow):
     try:
         assert "Landed" in page.follow()
     finally:
-        page.type("remits-cli platform stop; remits-cli warm stop")
+        for state in staffed.cwd.parent.glob("tmp.*/state"):
+            for server in ("platform", "warm"):
+                staffed.with_env(REMITS_HOME=state).ok(server, "stop")
 
 
 @slow

@@ -134,6 +134,7 @@ def test_a_case_travels_signals_and_answers(account):
     assert account.ok("ticket", "queue")["tickets"] == []
 
 
+@pytest.mark.slow
 def test_groovy_has_the_same_clock_approvals_and_maps(account, program):
     program("groovy")
     flow = """

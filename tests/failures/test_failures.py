@@ -3,6 +3,7 @@
 import ast
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -88,6 +89,7 @@ SETTLE = {
 }
 
 
+@pytest.mark.slow
 def test_a_captured_case_gets_the_approval_and_the_signal_that_the_run_got(account, language):
     live = account.with_env(REMITS_DATA_MODE="prod")
     account.write(f"components/actions/new_Settle.{language}", SETTLE[language])

@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from support.backstage import guest, member
 from support.fleet import ACCEPT, COMPLETE, PAUSE, equipped, paused, reaches, scripted, traces
 from support.leading import leads_on
@@ -57,6 +59,7 @@ def test_mail_goes_to_names_roles_agents_and_people_in_threads(account):
     assert (ada("mail", "send", "--body", "Hello").code, ada("mail", "read", 10**6).code) == ("USAGE", "MAIL_NOT_FOUND")
 
 
+@pytest.mark.slow
 def test_workers_edit_side_by_side_learn_of_mail_at_once_and_are_resumed_for_it(cli):
     reading = ['remits-cli whoami 2> "$F/told"', f"! {COMPLETE}", 'remits-cli mail read > "$F/mail"', COMPLETE]
     asking = "remits-cli ticket ask --ticket $T --question Which?"

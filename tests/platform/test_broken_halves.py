@@ -22,6 +22,7 @@ def user(cli):
     return with_site(cli)
 
 
+@pytest.mark.slow
 def test_a_broken_server_half_costs_only_itself_and_doctor_names_it(user):
     for name, hook in BROKEN.items():
         install(user, name, hook)

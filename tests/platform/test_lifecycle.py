@@ -75,6 +75,7 @@ def test_a_checkout_is_not_taken_for_an_account_of_a_new_platform(cli):
     assert cli.at("old")("whoami").outcome == (3, "PLATFORM_REPLACED")
 
 
+@pytest.mark.slow
 def test_a_run_cut_off_by_a_crash_ends_as_interrupted_and_its_waiter_says_so(cli):
     cli.ok("init", "acme", "--empty")
     repo = cli.at("acme")
@@ -134,6 +135,7 @@ def test_it_answers_only_under_its_loopback_name_and_keeps_its_files_private(cli
     assert {file.stat().st_mode & 0o077 for file in (cli.state / "platform").iterdir()} == {0}
 
 
+@pytest.mark.slow
 def test_it_leaves_when_its_state_folder_is_deleted_even_with_work_to_do(cli):
     repo = configured(cli)
     repo.write("components/actions/new_Nap.py", "import time\ndef run(ctx): time.sleep(50)")

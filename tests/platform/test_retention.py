@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from sqlalchemy import func, select, update
 
 from remits_cli.transfers import CHUNK_BYTES
@@ -12,6 +13,7 @@ from support.sources import import_scan
 from support.tickets import open_ticket
 
 
+@pytest.mark.slow
 def test_old_events_replies_and_cut_off_uploads_go_and_the_rest_stays(cli):
     cli.ok("init", "acme", "--empty")
     repo = cli.at("acme")

@@ -53,6 +53,7 @@ def test_a_failure_in_prod_ends_as_a_reviewed_fix_that_is_live_and_replayed(repo
     assert ticket["usage"]["seconds"] > 0
 
 
+@pytest.mark.slow
 def test_work_outlives_a_killed_monitor_and_a_lost_clone(repo):
     first = [ACCEPT, "echo one > one.txt; git add -A; git commit -qm One; echo two > two.txt", PAUSE]
     ticket = scripted(

@@ -24,6 +24,7 @@ def post(url, body, **headers):
     return connection
 
 
+@pytest.mark.slow
 def test_slow_readers_and_tools_hold_up_no_command_and_too_many_are_turned_away(cli):
     repo = configured(cli, runsPerAccount=1)
     repo.write("components/readers/new_Slow.py", SLEEP)

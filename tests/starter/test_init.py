@@ -101,6 +101,7 @@ def test_the_demo_names_the_step_that_went_wrong(cli):
     assert (ran.outcome, len(ran.result["steps"])) == ((1, "DEMO_FAILED"), 1)
 
 
+@pytest.mark.slow
 def test_two_laptops_first_accounts_are_never_taken_for_one(cli, tmp_path):
     (tmp_path / "bob").mkdir()
     bob = Cli.in_new_home(tmp_path / "bob")

@@ -3,6 +3,7 @@
 import json
 import signal
 
+import pytest
 from junitparser import JUnitXml
 
 from remits_platform.server.calls import Receipt
@@ -115,6 +116,7 @@ def test_cancel_stops_a_case_in_the_middle_and_leaves_no_verdict(account):
     assert account.ok("test", "cancel", "--task-id", finished)["status"] == "passed"
 
 
+@pytest.mark.slow
 def test_a_queued_run_is_cancelled_without_waiting_for_its_turn(cli):
     cli.write(str(cli.state / "platform/settings.json"), '{"concurrentTasks": 1}')
     cli.ok("init", "acme", "--empty")

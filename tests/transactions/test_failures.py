@@ -170,6 +170,7 @@ def test_a_platform_tool_sees_the_runs_own_writes_and_commits_none(account):
     assert (stored(account), account.ok("ticket", "queue")["total"]) == ({}, 0)
 
 
+@pytest.mark.slow
 def test_a_transaction_that_is_too_large_names_the_way_out(account):
     body = """
         for n in range(260):

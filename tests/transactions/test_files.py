@@ -139,6 +139,7 @@ def test_a_reader_keeps_an_upload_byte_for_byte(account):
     assert not sent
 
 
+@pytest.mark.slow
 def test_groovy_has_the_same_files(account, program):
     program("groovy")
     source = """

@@ -51,6 +51,7 @@ def test_a_decimal_field_comes_back_exact_whatever_was_written_there(account):
     assert "must be finite" in results["endless"]["error"]
 
 
+@pytest.mark.slow
 def test_groovy_and_python_pass_decimals_to_each_other(account, program):
     program("groovy")
     account.write("components/schemas/new_Things.json", json.dumps(SCHEMA))

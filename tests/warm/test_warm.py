@@ -182,6 +182,7 @@ def test_signals_reach_the_command_and_either_ones_death_ends_the_other(user):
         (user.cwd / "started").unlink()
 
 
+@pytest.mark.slow
 def test_a_command_outlives_the_server_and_a_signal_that_its_caller_ignores(user):
     [server] = servers(warmed(user))
     process, _ = held(user, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
