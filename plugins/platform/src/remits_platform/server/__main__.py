@@ -15,7 +15,6 @@ from remits_daemon.api import Daemon
 def main(state_folder: str, build: str, *disabled: str) -> None:
     os.umask(0o077)
     prepare()
-    sys.modules["watchfiles"] = None  # type: ignore[assignment]  # uvicorn would load it, to reload on edits.
     home = StateFolder(Path(state_folder), logging.warning)
     daemon = Daemon(home, "platform")
     handler = RotatingFileHandler(daemon.log, maxBytes=MAX_LOG_BYTES, backupCount=1, encoding="utf-8")
